@@ -7,12 +7,13 @@ import os
 
 from ..protocol.errors import BadInput, Failure
 from ..protocol.location import SETTINGS_FILE, locate
+from ..protocol.programs import HOOK_FILES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-EDIT_HOOKS = ("claude", "codex", "cursor")
+EDIT_HOOKS = tuple(HOOK_FILES)
 GIT_HOOKS = ("pre-commit", "commit-msg", "pre-push")
 UNREACHABLE = ("allow", "block")
 

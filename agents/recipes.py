@@ -5,7 +5,8 @@ import tomllib
 from typing import Any
 
 from ..protocol.errors import BadInput
-from ..protocol.hooks import EDIT_HOOK_FILES, GUARD_CALL
+from ..protocol.hooks import GUARD_CALL
+from ..protocol.programs import HOOK_FILES, PROGRAMS
 from ..protocol.variables import SECRET_VARIABLES
 from .edits import Edits, with_block, without_block
 
@@ -14,7 +15,7 @@ FIND_PROGRAM = f"$(command -v workledger || git config {PROGRAM_SETTING})"
 NOT_INSTALLED = "workledger is not installed here, so this change is not checked"
 
 _SERVER_ARGUMENTS = ["-c", f'exec "{FIND_PROGRAM}" "$@"', "workledger", "mcp"]
-_SERVER_FILES = {"claude": ".mcp.json", "cursor": ".cursor/mcp.json"}
+_SERVER_FILES = {name: program.server_file for name, program in PROGRAMS.items() if program.server_file}
 _CODEX_SERVER = f"""\
 # workledger:begin
 [mcp_servers.workledger]
@@ -43,8 +44,8 @@ def change_tool(edits: Edits, tool: str, *, add: bool) -> None:
         _change_codex_server(edits, add)
     elif add or "workledger" in edits.read(edits.root / _SERVER_FILES[tool]):
         edits.change_json(edits.root / _SERVER_FILES[tool], lambda document: _change_server(document, add))
-    if add or "workledger" in edits.read(edits.root / EDIT_HOOK_FILES[tool]):
-        edits.change_json(edits.root / EDIT_HOOK_FILES[tool], lambda document: _change_hooks(document, tool, add))
+    if add or "workledger" in edits.read(edits.root / HOOK_FILES[tool]):
+        edits.change_json(edits.root / HOOK_FILES[tool], lambda document: _change_hooks(document, tool, add))
 
 
 def change_instructions(edits: Edits, *, add: bool) -> None:
@@ -63,7 +64,7 @@ def _change_server(document: dict[str, Any], add: bool) -> None:
 
 
 def _change_codex_server(edits: Edits, add: bool) -> None:
-    file = edits.root / ".codex/config.toml"
+    file = edits.root / _SERVER_FILES["codex"]
     text = without_block(edits.read(file), _CODEX_SERVER, file)
     try:
         if add and "workledger" not in tomllib.loads(text.removeprefix("\ufeff")).get("mcp_servers", {}):
@@ -103,21 +104,12 @@ def _without_ours(entry: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def _hooks(tool: str) -> dict[str, dict[str, Any]]:
-    guard = _shell_command(f"{GUARD_CALL} {tool}")
-    if tool == "cursor":
-        return {"preToolUse": {"matcher": "Write|Delete", "command": guard}}
-
-    def entry(command: str, **matcher: str) -> dict[str, Any]:
-        return matcher | {"hooks": [{"type": "command", "command": command}]}
-
-    start = {"SessionStart": entry(_shell_command("prime"))}
-    if tool == "codex":
-        return {"PreToolUse": entry(guard, matcher="apply_patch"), **start}
-    return {
-        "PreToolUse": entry(guard, matcher="Edit|Write|MultiEdit|NotebookEdit"),
-        **start,
-        "SessionEnd": entry(guard),
-    }
+    entries = {}
+    for event, tools in PROGRAMS[tool].hooks.items():
+        command = _shell_command("prime" if event == "SessionStart" else f"{GUARD_CALL} {tool}")
+        hook = {"command": command} if tool == "cursor" else {"hooks": [{"type": "command", "command": command}]}
+        entries[event] = ({"matcher": "|".join(tools)} if tools else {}) | hook
+    return entries
 
 
 def _shell_command(arguments: str) -> str:

@@ -12,11 +12,12 @@ from ..protocol.errors import BadInput, Refused
 from ..protocol.git import GitError, git
 from ..protocol.hooks import git_hooks_folder, guards_in
 from ..protocol.location import SETTINGS_FILE, common_git_folder
+from ..protocol.programs import HOOK_FILES
 from .edits import Edits
 from .git_hooks import change_git_hooks
 from .recipes import PROGRAM_SETTING, change_instructions, change_tool
 
-TOOLS = ("claude", "codex", "cursor", "git")
+TOOLS = (*HOOK_FILES, "git")
 
 
 class Outcome(TypedDict):

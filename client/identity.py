@@ -4,18 +4,12 @@ from __future__ import annotations
 
 import os
 
+from ..protocol.programs import PROGRAMS
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-_AGENT_PROGRAMS = {"claude", "codex", "cursor-agent", "aider", "gemini", "opencode", "goose", "amp", "copilot"}
-_INSTALLED_AS = {
-    "/claude-code/cli": "claude",
-    "/claude/versions/": "claude",
-    "/cursor-agent/versions/": "cursor-agent",
-    "/codex-x86_64-": "codex",
-    "/codex-aarch64-": "codex",
-}
 _INTERPRETERS = ("node", "bun", "python", "sh", "bash", "dash", "zsh")
 _DEEPEST_ANCESTRY = 64
 
@@ -55,11 +49,11 @@ def _agent_program(words: list[str]) -> str | None:
         if any(flag.endswith("c") and not flag.startswith("--") for flag in words[1:at]):
             return None  # what follows is a command's text, not a program
         program = words[at]
-    for mark, name in _INSTALLED_AS.items():
-        if mark in program:
-            return name
     name = os.path.splitext(os.path.basename(program.strip()))[0]
-    return name if name in _AGENT_PROGRAMS else None
+    for known in PROGRAMS.values():
+        if name == known.process or any(mark in program for mark in known.installed_as):
+            return known.process
+    return None
 
 
 def _ancestors() -> Iterator[tuple[int, str, list[str]]]:

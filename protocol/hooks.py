@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from .git import GitError, git
 from .location import common_git_folder
+from .programs import HOOK_FILES
 
 GUARD_CALL = "guard --hook"
-EDIT_HOOK_FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json", "cursor": ".cursor/hooks.json"}
 
 
 def git_hooks_folder(root: str) -> str | None:
@@ -21,7 +21,7 @@ def git_hooks_folder(root: str) -> str | None:
 
 def guards_in(root: str, hooks_folder: str | None) -> set[str]:
     """The tools that call the guard in this worktree."""
-    found = {tool for tool, file in EDIT_HOOK_FILES.items() if _calls_guard(os.path.join(root, file))}
+    found = {tool for tool, file in HOOK_FILES.items() if _calls_guard(os.path.join(root, file))}
     hook = os.path.join(root, hooks_folder or "", "pre-commit")
     return found | {"git"} if hooks_folder and os.access(hook, os.X_OK) and _calls_guard(hook) else found
 

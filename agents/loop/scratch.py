@@ -9,11 +9,12 @@ from functools import cached_property
 from pathlib import Path
 
 from ...protocol.git import GitError, git
+from ...protocol.programs import RECIPES
 from ...protocol.worktrees import CHECKOUT_SECONDS, UNHOOKED, add_worktree, remove_worktree
-from .recipes import LITTER
 
 NO_UPKEEP = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")  # it would outlive the worktree
-_WITHOUT_LITTER = [f":(exclude,glob)**/{name}{below}" for name in LITTER for below in ("", "/**")]
+_LITTER = ["__pycache__", ".pytest_cache", *(name for recipe in RECIPES.values() for name in recipe.litter)]
+_WITHOUT_LITTER = [f":(exclude,glob)**/{name}{below}" for name in _LITTER for below in ("", "/**")]
 
 
 class Conflict(Exception):

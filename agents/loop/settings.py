@@ -12,10 +12,10 @@ from ...protocol import limits
 from ...protocol.durations import parse_duration
 from ...protocol.errors import BadInput
 from ...protocol.location import SETTINGS_FILE
+from ...protocol.programs import RECIPES
 from ...schemas.faults import parse, quoted, suggestion
 from ...schemas.fields import Filled, Names, Text, Whole, require_distinct
 from ...schemas.settings import Duration, Settings, read_settings
-from .recipes import Recipe, recipe_command
 
 Role = Literal["proposer", "reviewer", "builder", "verifier"]
 
@@ -42,7 +42,7 @@ class _AgentTable(BaseModel):
 
     role: Role | None = None
     command: Annotated[list[Text], Field(min_length=1)] | None = None
-    recipe: Recipe | None = None
+    recipe: Literal[*RECIPES] | None = None  # pyright: ignore[reportInvalidTypeForm]
     arguments: list[Text] = []
     base_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
     count: Annotated[Whole, Field(ge=1, le=64)] | None = None
@@ -112,7 +112,7 @@ def _agents(root: Path, kind: str, value: Any, loop: LoopTable) -> list[Agent]:
     _require_coherent(table, role, place)
 
     model = _model_of(role)
-    start = recipe_command(table.recipe, may_edit=role == "builder") if table.recipe else table.command or []
+    start = RECIPES[table.recipe].command(may_edit=role == "builder") if table.recipe else table.command or []
     command = (*start, *table.arguments)
     if command:
         _require_program(root, (table.sandbox or command)[0], place)

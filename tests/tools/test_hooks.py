@@ -9,13 +9,13 @@ import pytest
 from support.networks import clone_of
 from support.project import PROGRAM
 from workledger.agents.hooks import Edit
-from workledger.protocol.hooks import EDIT_HOOK_FILES
+from workledger.protocol.programs import HOOK_FILES
 
 PERSON = {"WORKLEDGER_AGENT": "pat", "LOGNAME": "pat"}
 
 
 def hook_command(project, tool, event="PreToolUse"):
-    hooks = json.loads((project.path / EDIT_HOOK_FILES[tool]).read_text())["hooks"]
+    hooks = json.loads((project.path / HOOK_FILES[tool]).read_text())["hooks"]
     return hooks["preToolUse"][0]["command"] if tool == "cursor" else hooks[event][0]["hooks"][0]["command"]
 
 

@@ -1,0 +1,120 @@
+"""What WorkLedger knows of each agent program: how to recognise it, where its hooks go, and how the loop starts it."""
+
+from __future__ import annotations
+
+
+class Program:
+    """A plain class, since every hook loads this module and `dataclasses` is slow to import."""
+
+    def __init__(
+        self,
+        name: str,
+        title: str,
+        *,
+        process: str | None = None,
+        installed_as: tuple[str, ...] = (),
+        conversation_variable: str | None = None,
+        hooks_file: str | None = None,
+        server_file: str | None = None,
+        hooks: dict[str, tuple[str, ...]] | None = None,
+        edit_tools: tuple[str, ...] = (),
+        shell_tool: str | None = None,
+        recipe: Recipe | None = None,
+    ) -> None:
+        self.name = name  # as `setup`, `guard --hook` and `recipe` take it
+        self.title = title
+        self.process = process or name  # its executable, and the start of its agents' names
+        self.installed_as = installed_as  # parts of the executable's path, where that has another name
+        self.conversation_variable = conversation_variable  # holds the conversation's id in its shell
+        self.hooks_file = hooks_file  # from the top of a worktree; None if `setup` does not know the program
+        self.server_file = server_file  # where its MCP servers are named
+        self.hooks = hooks or {}  # each event that `setup` hooks, with the tools that it is for, or none for all
+        self.edit_tools = edit_tools
+        self.shell_tool = shell_tool
+        self.recipe = recipe
+
+
+class Recipe:
+    """The loop's command line. The program must print as it works, so that silence means trouble."""
+
+    def __init__(
+        self,
+        command: str,
+        *,
+        editing: tuple[str, ...] = (),
+        reading: tuple[str, ...] = (),
+        litter: tuple[str, ...] = (),
+    ) -> None:
+        self._command, self._editing, self._reading = command, editing, reading
+        self.litter = litter  # what it leaves in a worktree, which is no part of the work
+
+    def command(self, *, may_edit: bool) -> list[str]:
+        return [*self._command.split(), *(self._editing if may_edit else self._reading)]
+
+
+_CLAUDE_EDITS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+_CLAUDE = Program(
+    "claude",
+    "Claude Code",
+    installed_as=("/claude-code/cli", "/claude/versions/"),
+    conversation_variable="CLAUDE_CODE_SESSION_ID",
+    hooks_file=".claude/settings.json",
+    server_file=".mcp.json",
+    hooks={"PreToolUse": _CLAUDE_EDITS, "SessionStart": (), "SessionEnd": ()},
+    edit_tools=_CLAUDE_EDITS,
+    shell_tool="Bash",
+    recipe=Recipe(
+        "claude --print --model {model} --output-format stream-json --verbose",
+        editing=("--permission-mode", "acceptEdits", "--allowedTools", "Bash(workledger:*)"),
+    ),
+)
+_CODEX = Program(
+    "codex",
+    "Codex",
+    installed_as=("/codex-x86_64-", "/codex-aarch64-"),
+    conversation_variable="CODEX_SESSION_ID",
+    hooks_file=".codex/hooks.json",
+    server_file=".codex/config.toml",
+    hooks={"PreToolUse": ("apply_patch",), "SessionStart": ()},
+    edit_tools=("apply_patch",),
+    shell_tool="Bash",
+    recipe=Recipe("codex exec --model {model} --sandbox", editing=("workspace-write",), reading=("read-only",)),
+)
+_GEMINI = Program(
+    "gemini",
+    "Gemini CLI",
+    edit_tools=("write_file", "replace"),
+    shell_tool="run_shell_command",
+)
+_OPENCODE = Program(
+    "opencode",
+    "OpenCode",
+    edit_tools=("edit", "write", "apply_patch"),
+    shell_tool="bash",
+)
+_CURSOR = Program(
+    "cursor",
+    "Cursor",
+    process="cursor-agent",
+    installed_as=("/cursor-agent/versions/",),
+    hooks_file=".cursor/hooks.json",
+    server_file=".cursor/mcp.json",
+    hooks={"preToolUse": ("Write", "Delete")},
+    edit_tools=("Write", "Delete"),
+    shell_tool="Shell",
+)
+_AIDER = Program(
+    "aider",
+    "aider",
+    recipe=Recipe(
+        "aider --model {model} --message-file {request} "
+        "--yes-always --no-auto-commits --no-gitignore --no-pretty --no-check-update",
+        reading=("--chat-mode", "ask"),
+        litter=(".aider*",),
+    ),
+)
+_ONLY_RECOGNISED = (Program("goose", "Goose"), Program("amp", "Amp"), Program("copilot", "Copilot CLI"))
+
+PROGRAMS = {it.name: it for it in (_CLAUDE, _CODEX, _GEMINI, _OPENCODE, _CURSOR, _AIDER, *_ONLY_RECOGNISED)}
+HOOK_FILES = {name: program.hooks_file for name, program in PROGRAMS.items() if program.hooks_file}
+RECIPES = {name: program.recipe for name, program in PROGRAMS.items() if program.recipe}
