@@ -8,6 +8,8 @@ from support.in_process import InProcess
 from support.kubo import kubo
 from support.project import Project
 from support.tools import CHECKOUT, missing
+from workledger.protocol.codes import CODES
+from workledger.protocol.errors import WorkLedgerError
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -49,6 +51,21 @@ def isolated_environment():
         for name, value in ISOLATED.items():
             patch.setenv(name, value)
         yield
+
+
+@pytest.fixture(autouse=True)
+def only_listed_error_codes():
+    """Fails a test in which an error is made, or comes from a daemon, with a code that protocol/codes.py lacks."""
+    make, codes = WorkLedgerError.__init__, set()
+
+    def record(error, /, *arguments, **details):
+        make(error, *arguments, **details)
+        codes.add(error.code)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(WorkLedgerError, "__init__", record)
+        yield
+    assert codes.difference(*CODES.values()) == set()
 
 
 @pytest.fixture
