@@ -92,7 +92,7 @@ Kind = TypeVar("Kind", bound=Reply)
 
 def read_reply(kind: type[Kind], output: str) -> Kind:
     """The last answer in `output`. Raises BadInput with what the agent should hear."""
-    values = list(_values(output))
+    values = _final_values(output)
     answers = [value for value in values if kind.recognises(value)]
     if not answers and kind is BuilderReply:
         return kind()
@@ -108,18 +108,41 @@ def read_reply(kind: type[Kind], output: str) -> Kind:
     return parse(kind, answers[-1], "the answer")
 
 
+def _final_values(output: str) -> list[Any]:
+    """The JSON values that may be the answer. In a program's stream of events, only its final message has any."""
+    values = list(_values(output))
+    for position in reversed(range(len(values))):
+        if (message := _final_message(values[position])) is not None:
+            from_a_wrapper = [it for it in values[position + 1 :] if not (isinstance(it, dict) and "type" in it)]
+            return [*_values(message), *from_a_wrapper]
+    return values
+
+
+def _final_message(value: Any) -> str | None:
+    """The text of Claude Code's result, or of a message in the stream of `codex exec --json`."""
+    match value:
+        case {"type": "result", "is_error": True}:
+            return json.dumps({"status": "failed", "reasoning": str(value.get("result") or value.get("subtype"))})
+        case {"type": "result", "result": str(message)}:
+            return message
+        case {"type": "item.completed", "item": {"type": "agent_message", "text": str(message)}}:
+            return message
+    return None
+
+
 def _values(text: str) -> Iterator[Any]:
+    """Each JSON object, or list of objects, in `text`."""
     decoder, position, false_starts = json.JSONDecoder(strict=False), 0, 0
     while false_starts < _MOST_FALSE_STARTS and (opening := _OPENING.search(text, position)):
         try:
             value, position = decoder.raw_decode(text, opening.start())
         except json.JSONDecodeError as error:
             position, false_starts = max(error.pos, opening.start() + 1), false_starts + 1
-            if _GIVING_UP.search(text, opening.start(), position):  # it must not pass for no answer, and land
+            if _GIVING_UP.search(text, opening.start(), position):  # read as no answer, its work would land
                 yield _BROKEN_REFUSAL
         except (RecursionError, ValueError):
             return
         else:
             yield value
             if isinstance(value, dict) and isinstance(value.get("result"), str):
-                yield from _values(value["result"])  # Claude Code's envelope
+                yield from _values(value["result"])  # a wrapper's envelope

@@ -56,3 +56,18 @@ def test_a_builder_need_not_answer_and_its_logs_are_not_taken_for_an_answer():
     for output in ("", "Edited two files.", '{"status": 200}', INSTRUCTIONS["builder"]):
         assert read_reply(BuilderReply, output) == BuilderReply()
     assert read_reply(BuilderReply, '{"status": "failed"} {"status": 200}').status == "failed"
+
+
+def test_only_the_final_message_of_a_stream_is_read():
+    def stream(*events):
+        return "\n".join(map(json.dumps, events))
+
+    red_test = {"type": "system", "subtype": "task_notification", "status": "failed", "summary": "pytest"}
+    done = {"type": "result", "is_error": False, "result": "Mended the test."}
+    gave_up = done | {"result": '{"status": "failed"}'}
+    for events in ([red_test, done], [done, red_test], [gave_up, red_test, done]):
+        assert read_reply(BuilderReply, stream(*events)) == BuilderReply()
+    for events in ([done, gave_up], [done | {"is_error": True}], [done, {"status": "failed"}]):
+        assert read_reply(BuilderReply, stream(*events)).status == "failed"
+    codex = {"type": "item.completed", "item": {"type": "agent_message", "text": ANSWER}}
+    assert read_reply(ProposerReply, stream(codex, {"type": "turn.completed"})).proposals == [PROPOSAL]
