@@ -6,6 +6,8 @@ from typing import Any, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from ..client import BadInput, Ledger
+from ..protocol.terms import AMENDMENT_TERMS, PROPOSAL_TERMS
+from ..schemas.terms import with_terms
 
 
 class Tool(BaseModel):
@@ -16,7 +18,7 @@ class Tool(BaseModel):
     def run(self, ledger: Ledger) -> Any: ...
 
     def given(self, *but: str) -> dict[str, Any]:
-        return self.model_dump(exclude_defaults=True, exclude=set(but))
+        return self.model_dump(by_alias=True, exclude_defaults=True, exclude=set(but))
 
 
 class Status(Tool):
@@ -59,43 +61,24 @@ class Who(Tool):
         return ledger.who(*self.paths)
 
 
-class _Terms(Tool):
-    paths: list[str] = Field([], description="Files, folders or file::symbol that the work will change")
-    provides: list[str] = Field([], description="What it delivers, such as interface:Name or issue:123")
-    needs: list[str] = Field([], description="Deliverables to wait for")
-    after: list[str] = Field([], description="Proposals to wait for")
-    before: list[str] = []
-    queue: bool = Field(False, description="Wait behind whatever holds the paths")
-    fixes: list[str] = Field([], description="Gaps")
-    supersedes: list[str] = []
-    body: str | None = None
-    priority: int | None = Field(None, description="Lower goes first")
-
-
-class Propose(_Terms):
+@with_terms(PROPOSAL_TERMS, explained=PROPOSAL_TERMS)
+class Propose(Tool):
     """Claim work before you build it. Duplicate, overlapping or unneeded work is refused. Look at `similar` in the
     reply: it may be the same work."""
 
     title: str
-    run_id: str | None = Field(None, alias="run", description="R1, or none. Default: the only open run")
-    key_results: list[str] = Field([], description="In a run: those that it serves")
-    milestones: list[str] = []
-    take: bool = Field(False, description="Start on it now")
     check: bool = Field(False, description="Only give the verdict")
 
     def run(self, ledger: Ledger) -> Any:
-        terms: Any = self.given("check", "take", "run_id") | {"run": self.run_id}
-        return ledger.check(**terms) if self.check else ledger.propose(take=self.take, **terms)
+        return (ledger.check if self.check else ledger.propose)(**self.given("check"))
 
 
-class Amend(_Terms):
-    """Add to or drop from a proposal's claims, or leave a note for its builder."""
+@with_terms(AMENDMENT_TERMS)
+class Amend(Tool):
+    """Add to or drop from a proposal's claims, or leave a note for its builder. The terms are propose's."""
 
     id: str
     title: str | None = None
-    drop_paths: list[str] = []
-    drop_needs: list[str] = []
-    drop_after: list[str] = []
     note: str | None = None
 
     def run(self, ledger: Ledger) -> Any:

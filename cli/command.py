@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Any, TypeAlias
 
+    from ..protocol.terms import Term
+
 Reply: TypeAlias = "Mapping[str, Any] | None"
 
 # As a last argument's `nargs`: it gets every word after `--`, untouched.
@@ -87,6 +89,16 @@ def whole_number(text: str) -> int:
     if not text.strip().isdecimal() or len(text) > 18:
         raise argparse.ArgumentTypeError(f"{text[:40]!r} is not a whole number of at most 18 digits")
     return int(text)
+
+
+def flag_of(term: Term) -> Argument:
+    """The flag that gives one of a proposal's terms."""
+    if term.is_list:
+        return repeated(term.flag, term.name, term.placeholder, term.help)
+    if term.kind == "switch":
+        return argument(term.flag, dest=term.name, action="store_true", help=term.help)
+    kind = whole_number if term.kind in ("priority", "count") else str
+    return argument(term.flag, dest=term.name, type=kind, metavar=term.placeholder, help=term.help)
 
 
 def _agent_name(text: str) -> str:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from .replies import Checked, Page, Proposal, Proposed
 
+    # For editors and type checkers, which cannot read protocol/terms.py.
     class Terms(TypedDict, total=False):
         paths: Sequence[str | os.PathLike[str]]
         provides: Sequence[str]
@@ -65,12 +66,13 @@ class Proposing(Connection):
         """Proposes a file's items in turn, giving a proposal or an `error` for each. A malformed file writes nothing.
 
         Its paths start from the repository's root. `defaults` fill in what an item leaves out.
+        `after` and `before` may name an earlier item by its title.
         With `unit`, only the Work Unit of that id is proposed, and `defaults` replace what it says.
         `progress` gets the number of items done, and the total.
         """
         from pathlib import Path
 
-        from ..schemas.proposal import read_proposals
+        from ..schemas.proposal import EarlierItems, read_proposals
 
         places: list[str] = []
         requests: list[dict[str, Any]] = []
@@ -85,13 +87,22 @@ class Proposing(Connection):
             requests.append(given | stated if unit is None else stated | given)
         if not requests:
             raise BadInput(f"{file}: holds no Work Unit with the id {unit!r:.200}")
-        self._call("check_form", requests=requests, places=places)
+        titles, earlier = EarlierItems(), EarlierItems()
+        shapes: list[dict[str, Any]] = []
+        for request in requests:
+            shapes.append(titles.without_titles(request))
+            titles.add(request["title"], None)
+        self._call("check_form", requests=shapes, places=places)
         items: list[dict[str, Any]] = []
-        for place, request in zip(places, requests, strict=True):
+        for place, request, shape in zip(places, requests, shapes, strict=True):
             try:
-                items.append(self._remember_attempt(self._call("check" if check_only else "propose", **request)))
+                if check_only:
+                    items.append(self._call("check", **shape))
+                else:
+                    items.append(self._remember_attempt(self._call("propose", **earlier.with_ids(request))))
             except (Refused, NotFound, BadInput) as error:
                 items.append({"title": request["title"], "place": place, "error": error.to_json()})
+            earlier.add(request["title"], items[-1].get("id"))
             if progress:
                 progress(len(items), len(requests))
         return {"items": items, "total": len(items)}

@@ -1,40 +1,30 @@
 """What `propose --file` reads. Only shapes are checked here: the daemon checks paths, keys and limits."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
-from ..protocol.errors import BadInput
+from ..protocol.errors import BadInput, NotFound
+from ..protocol.terms import PROPOSAL_TERMS
 from .faults import parse, quoted
-from .fields import Filled, Names, Priority, Text, Texts, Whole
+from .fields import Filled
 from .files import Located, Unreadable, items_of, read_documents
+from .terms import HasTerms, with_terms
 from .unit_proposal import request_fields, require_current_unit
 
 _LIST_KEYS = ("proposals", "proposal", "items")
 _REPLY_KEYS = frozenset({"id", "created", "state", "author", "milestone", "attempt", "builder", "similar"})
+_ID = re.compile(r"\s*P[0-9]+\s*", re.IGNORECASE)
+ORDERING_TERMS = ("after", "before")  # these may name an earlier item by its title
 
 
-class ProposalRequest(BaseModel):
+@with_terms(PROPOSAL_TERMS, in_a_file=True)
+class ProposalRequest(BaseModel, HasTerms):
     model_config = ConfigDict(extra="forbid")
 
     title: Filled
-    body: Text = ""
-    paths: Names = []
-    provides: Names = []
-    needs: Names = []
-    after: Names = []
-    fixes: Names = []
-    supersedes: Names = []
-    key_results: Names = []
-    milestones: Texts = []
-    checks: Names = []
-    priority: Priority | None = None
-    run: Filled | None = None
-    queue: bool = False
-    take: bool = False
-    max_attempts: Annotated[Whole, Field(ge=1)] | None = None
-    verifiers: Annotated[Whole, Field(ge=0)] | None = None
     unit: dict[str, Any] | None = None  # exactly as it was written, so that its digest holds
 
     @field_validator("unit")
@@ -56,8 +46,40 @@ class ProposalRequest(BaseModel):
         return {
             key: item
             for key, item in value.items()
-            if key not in _REPLY_KEYS and not (item is None and key in cls.model_fields)
+            if key not in _REPLY_KEYS and not (item is None and key in cls.model_fields) and (key, item) != ("body", "")
         }
+
+
+class EarlierItems:
+    """The items of one file or answer so far. A later one names them by title, since it cannot know their ids."""
+
+    def __init__(self) -> None:
+        self._ids: dict[str, str | None] = {}
+
+    def add(self, title: str, id: str | None) -> None:
+        """`id` is None for an item that was refused."""
+        self._ids[_folded(title)] = self._ids.get(_folded(title)) or id
+
+    def __contains__(self, name: str) -> bool:
+        return not _ID.fullmatch(name) and _folded(name) in self._ids
+
+    def without_titles(self, terms: dict[str, Any]) -> dict[str, Any]:
+        return terms | {term: [it for it in terms[term] if it not in self] for term in ORDERING_TERMS if term in terms}
+
+    def with_ids(self, terms: dict[str, Any]) -> dict[str, Any]:
+        """`terms`, with an id in place of each earlier title."""
+        return terms | {term: [self._id(name) for name in terms[term]] for term in ORDERING_TERMS if term in terms}
+
+    def _id(self, name: str) -> str:
+        if name not in self:
+            return name
+        if id := self._ids[_folded(name)]:
+            return id
+        raise NotFound(f"it is ordered against {quoted(name)}, which was refused")
+
+
+def _folded(title: str) -> str:
+    return " ".join(title.casefold().split())
 
 
 def read_proposals(path: Path) -> list[tuple[str, ProposalRequest]]:
@@ -65,7 +87,16 @@ def read_proposals(path: Path) -> list[tuple[str, ProposalRequest]]:
     entries = [entry for document in read_documents(path) for entry in entries_of(document)]
     if not entries:
         raise BadInput(f"{path}: holds no proposal")
-    return [(entry.place, _request(entry)) for entry in entries]
+    requests = [(entry.place, _request(entry)) for entry in entries]
+    earlier = EarlierItems()
+    for place, request in requests:
+        for term in ORDERING_TERMS:
+            for name in getattr(request, term):
+                if not _ID.fullmatch(name) and name not in earlier:
+                    cause = "is neither a proposal's id, such as P1, nor the title of an earlier item"
+                    raise BadInput(f"{place}: {term}: {quoted(name)} {cause}")
+        earlier.add(request.title, None)
+    return requests
 
 
 def _request(entry: Located) -> ProposalRequest:

@@ -3,13 +3,11 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field
-
 from ...protocol.errors import BadInput, NotFound, Refused
 from ...protocol.text import shorten
 from ...schemas.faults import parse
-from ...schemas.fields import Names, Text
-from ...schemas.proposal import ProposalRequest
+from ...schemas.fields import Text
+from ...schemas.proposal import EarlierItems, ProposalRequest
 from .asking import ask, record_reasoning
 from .checking import survey_target
 from .outlook import ledger_view, read_outlook
@@ -20,12 +18,11 @@ from .workshop import Workshop
 Round = Literal["proposed", "declined", "failed", "skipped"]
 Setback = dict[str, Any]
 
-_NOT_TERMS = {"title", "reasoning", "run", "take"}
+_NOT_TERMS = {"title", "reasoning", "run", "take", "lease", "can"}  # the loop chooses the run and the builder
 
 
 class _Proposed(ProposalRequest):
     reasoning: Text = ""
-    before: Names = Field(default=[])  # the way out for the fix of a gap that blocks the holder of its paths
 
 
 def propose_round(shop: Workshop, agent: Agent) -> Round:
@@ -70,7 +67,7 @@ def _ask_and_register(shop: Workshop, agent: Agent, request: dict[str, Any], fol
         record_reasoning(shop, agent, shop.run, f"Nothing was registered: {error.message}{said}")
         return [{"error": error.to_json()}]
 
-    ids: dict[str, str] = {}
+    earlier = EarlierItems()
     reasons: dict[str, str] = {}
     setbacks: list[Setback] = []
     for item in reply.proposals:
@@ -78,9 +75,10 @@ def _ask_and_register(shop: Workshop, agent: Agent, request: dict[str, Any], fol
             with shop.registering:
                 if proposals_left(shop) <= 0:
                     break
-                id = _register(shop, agent, item, ids)
+                id = _register(shop, agent, item, earlier)
         except (Refused, BadInput, NotFound) as error:
             shop.say(f"{agent.name} was refused ({error.code}): {shorten(error.message, 300)}")
+            earlier.add(str(item.get("title")), None)
             setbacks.append({"proposal": item, "error": error.to_json()})
         else:
             reasons[id] = str(item.get("reasoning") or reply.reasoning)
@@ -89,13 +87,11 @@ def _ask_and_register(shop: Workshop, agent: Agent, request: dict[str, Any], fol
     return setbacks
 
 
-def _register(shop: Workshop, agent: Agent, item: dict[str, Any], ids: dict[str, str]) -> str:
-    """`ids` has the answer's earlier proposals by title, as the proposer could not know their ids."""
+def _register(shop: Workshop, agent: Agent, item: dict[str, Any], earlier: EarlierItems) -> str:
     form = parse(_Proposed, item, "the proposal")
-    terms = form.model_dump(exclude_defaults=True, exclude=_NOT_TERMS)
-    terms["after"] = [ids.get(name.casefold(), name) for name in form.after]
+    terms = earlier.with_ids(form.model_dump(exclude_defaults=True, exclude=_NOT_TERMS))
     proposal = shop.ledger(agent.name).propose(form.title, run=shop.run, **terms)
-    ids[form.title.casefold()] = proposal["id"]
+    earlier.add(form.title, proposal["id"])
     if proposal["created"]:
         shop.say(f"{agent.name} proposed {proposal['id']}: {shorten(proposal['title'])}")
     return proposal["id"]

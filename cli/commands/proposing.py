@@ -3,26 +3,12 @@
 from __future__ import annotations
 
 from ...protocol.errors import BadInput, Refused
+from ...protocol.terms import AMENDMENT_TERMS, PROPOSAL_TERMS, Term
 from ...protocol.text import command as command_line
 from ...protocol.text import few, option, shorten
 from .. import briefing, views
 from ..body import body_terms
-from ..command import (
-    ATTEMPT,
-    BODY,
-    CAN,
-    LEASE,
-    PRIORITY,
-    PROPOSAL,
-    Argument,
-    Call,
-    Reply,
-    argument,
-    command,
-    repeated,
-    switch,
-    whole_number,
-)
+from ..command import ATTEMPT, BODY, PROPOSAL, Argument, Call, Reply, argument, command, flag_of
 from ..screen import Screen, Styled
 
 TYPE_CHECKING = False
@@ -31,43 +17,17 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MOST_ECHOED = 8
-_TERMS = (
-    repeated("--path", "paths", "P", "a file, a folder or FILE::symbol that it will touch"),
-    repeated("--provides", "provides", "KEY", "what it will deliver, such as interface:Account or issue:123"),
-    repeated("--needs", "needs", "KEY", "wait until this is delivered, or for an interface published"),
-    repeated("--after", "after", "ID", "wait until this proposal is done or withdrawn"),
-    repeated("--before", "before", "ID", "go ahead of a proposal that is already waiting for this one"),
-    switch("--queue", "wait for every proposal that it overlaps"),
-    repeated("--fixes", "fixes", "G", "a gap that it closes"),
-    repeated("--supersedes", "supersedes", "ID", "a finished proposal whose deliverables it replaces"),
-    PRIORITY,
-    BODY,
-)
-_PROPOSAL_TERMS = (
-    *_TERMS,
-    argument("--run", metavar="R", help="the run that it serves, or none (default: the only open one)"),
-    repeated("--kr", "key_results", "ID", "a key result that it serves"),
-    repeated("--milestone", "milestones", "TITLE", "a step that is built and accepted on its own, in order"),
-    repeated("--check", "checks", "NAME", "a check in workledger.toml that must pass before it is accepted"),
-    argument("--max-attempts", type=whole_number, metavar="N", help="failures until a milestone is stuck (default 3)"),
-    argument("--verifiers", type=whole_number, metavar="N", help="how many must accept each milestone (default 1)"),
-)
+
+
+def _flags(terms: Sequence[Term]) -> list[Argument]:
+    return [BODY if term.flag == BODY.name else flag_of(term) for term in terms if term.flag]
+
+
 _REQUEST = (
     argument("title", nargs="?", metavar="TITLE", help="the work, in a line; after -- if it begins with -"),
-    *_PROPOSAL_TERMS,
-    switch("--take", "start building it at once"),
-    LEASE,
-    CAN,
+    *_flags(PROPOSAL_TERMS),
     argument("--file", metavar="FILE", help="many proposals, in JSON, JSON Lines, YAML or TOML; flags are defaults"),
     argument("--unit", metavar="ID", help="with --file: only the Work Unit of this id, and flags replace what it says"),
-)
-_AMENDMENT = (
-    argument("--title", metavar="TITLE", help="a new title"),
-    *_TERMS,
-    repeated("--drop-path", "drop_paths", "P", "give up this path"),
-    repeated("--drop-need", "drop_needs", "KEY", "stop waiting for this key"),
-    repeated("--drop-after", "drop_after", "ID", "stop waiting for this proposal"),
-    ATTEMPT,
 )
 
 
@@ -87,8 +47,8 @@ def propose(call: Call) -> Reply:
     other work, it is refused with exit code 3, and the refusal says how to go on."""
     given, terms = call.arguments, _request(call)
     if given.file is not None:
-        return _from_file(call, terms | {"take": given.take, "lease": given.lease}, check_only=False)
-    reply: Any = call.ledger.propose(given.title, take=given.take, lease=given.lease, **terms)
+        return _from_file(call, terms, check_only=False)
+    reply: Any = call.ledger.propose(given.title, **terms)
     verb = "Proposed" if reply["created"] else "Already proposed"
     if reply.get("trailer"):
         views.headline(call.out, f"{verb} and took", reply)
@@ -125,12 +85,15 @@ def check(call: Call) -> Reply:
 @command(
     "amend",
     PROPOSAL,
-    *_AMENDMENT,
+    argument("--title", metavar="TITLE", help="a new title"),
+    *_flags(AMENDMENT_TERMS),
+    ATTEMPT,
     examples=["amend P1 --path tests/test_fees.py", "amend P2 --drop-after P1 --drop-path src/db.py --priority 0"],
 )
 def amend(call: Call) -> Reply:
     """Lists are added to; the title, body and priority are replaced. The gate applies again."""
-    reply = call.ledger.amend(call.arguments.id, **_values(call, _AMENDMENT))
+    given = call.arguments
+    reply = call.ledger.amend(given.id, title=given.title, attempt=given.attempt, **_values(call, AMENDMENT_TERMS))
     views.headline(call.out, "Amended", reply)
     _admitted(call.out, reply)
     return reply
@@ -146,13 +109,13 @@ def _request(call: Call) -> dict[str, Any]:
         raise BadInput("--unit goes with --file", code="usage")
     if (given.lease is not None or given.can) and not given.take:
         raise BadInput(f"{'--can' if given.can else '--lease'} goes with --take", code="usage")
-    return _values(call, (*_PROPOSAL_TERMS, CAN))
+    return _values(call, PROPOSAL_TERMS)
 
 
-def _values(call: Call, flags: Sequence[Argument]) -> dict[str, Any]:
+def _values(call: Call, terms: Sequence[Term]) -> dict[str, Any]:
     """The flags that were given, under the Python API's names."""
-    names = [flag.options.get("dest") or flag.name[2:].replace("-", "_") for flag in flags]
-    values = {name: getattr(call.arguments, name) for name in names if name != "body"} | body_terms(call.arguments.body)
+    values = {term.name: getattr(call.arguments, term.name) for term in terms if term.flag not in ("", BODY.name)}
+    values |= body_terms(call.arguments.body)
     return {name: value for name, value in values.items() if value is not None and value is not False and value != []}
 
 
