@@ -1,4 +1,4 @@
-"""Putting a request to an agent, whether it is a command or a model."""
+"""Sending a request to an agent, whether it is a command or a model."""
 
 import json
 import os
@@ -10,13 +10,13 @@ from typing import Any
 
 from ...protocol.errors import BadInput, Failure
 from ...protocol.text import shorten
+from .context import LoopContext, Stopped
 from .instructions import INSTRUCTIONS
 from .models import ask_model
 from .programs import run_program
 from .replies import Kind, read_reply
 from .scratch import request_file
 from .settings import Agent
-from .workshop import Stopped, Workshop
 
 PROTOCOL = 1
 _OUTPUT_BYTES = 1024 * 1024
@@ -25,14 +25,14 @@ _REASONING_CHARACTERS = 20_000
 
 
 def ask(
-    shop: Workshop, agent: Agent, kind: type[Kind], request: dict[str, Any], folder: Path, cancel: threading.Event
+    loop: LoopContext, agent: Agent, kind: type[Kind], request: dict[str, Any], folder: Path, cancel: threading.Event
 ) -> Kind:
     """Raises BadInput if the agent fails or its answer cannot be read; `output` then has what it said."""
     instructions = INSTRUCTIONS[agent.role]
     if agent.command:
         heading = {"instructions": instructions, "protocol": PROTOCOL, "role": agent.role, "agent": agent.name}
         text = json.dumps(heading | {"model": agent.model, "workspace": str(folder)} | request, indent=1)
-        output = _run_command(shop, agent, text, folder, cancel)
+        output = _run_command(loop, agent, text, folder, cancel)
     else:
         output = ask_model(agent, instructions, json.dumps(request, ensure_ascii=False), cancel)
     if cancel.is_set():
@@ -44,38 +44,38 @@ def ask(
 
 
 def ask_twice(
-    shop: Workshop, agent: Agent, kind: type[Kind], request: dict[str, Any], folder: Path, cancel: threading.Event
+    loop: LoopContext, agent: Agent, kind: type[Kind], request: dict[str, Any], folder: Path, cancel: threading.Event
 ) -> Kind:
     try:
-        return ask(shop, agent, kind, request, folder, cancel)
+        return ask(loop, agent, kind, request, folder, cancel)
     except BadInput as error:
-        return ask(shop, agent, kind, request | {"retry": [{"error": error.to_json()}]}, folder, cancel)
+        return ask(loop, agent, kind, request | {"retry": [{"error": error.to_json()}]}, folder, cancel)
 
 
-def record_reasoning(shop: Workshop, agent: Agent, subject: str, text: str) -> None:
+def record_reasoning(loop: LoopContext, agent: Agent, subject: str, text: str) -> None:
     text = shorten(text.strip() or f"{agent.name} gave no reasons.", _REASONING_CHARACTERS)
-    shop.ledger(agent.name).reason(subject, text, model=agent.model)
+    loop.ledger(agent.name).reason(subject, text, model=agent.model)
 
 
-def filled(shop: Workshop, agent: Agent, words: Sequence[str], folder: Path) -> list[str]:
+def fill_in(loop: LoopContext, agent: Agent, words: Sequence[str], folder: Path) -> list[str]:
     """A command with its placeholders replaced. A script that is not committed is found in the user's checkout."""
-    values = {"model": agent.model, "root": shop.root, "workspace": folder, "request": request_file(folder)}
+    values = {"model": agent.model, "root": loop.root, "workspace": folder, "request": request_file(folder)}
     words = [re.sub(r"\{(model|root|workspace|request)\}", lambda match: str(values[match[1]]), it) for it in words]
     return [
-        str(shop.root / word) if os.path.isfile(shop.root / word) and not os.path.exists(folder / word) else word
+        str(loop.root / word) if os.path.isfile(loop.root / word) and not os.path.exists(folder / word) else word
         for word in words
     ]
 
 
-def _run_command(shop: Workshop, agent: Agent, request: str, folder: Path, cancel: threading.Event) -> str:
+def _run_command(loop: LoopContext, agent: Agent, request: str, folder: Path, cancel: threading.Event) -> str:
     request_file(folder).write_text(request)
     identity = {"WORKLEDGER_AGENT": agent.name, "WORKLEDGER_MODEL": agent.model}
     if os.environ.get("WORKLEDGER_DIR"):
-        identity["WORKLEDGER_DIR"] = shop.state
-    command = filled(shop, agent, [*agent.sandbox, *agent.command], folder)
+        identity["WORKLEDGER_DIR"] = loop.state
+    command = fill_in(loop, agent, [*agent.sandbox, *agent.command], folder)
     options = {"input": request.encode(), "silence_seconds": agent.silence_seconds, "keep_bytes": _OUTPUT_BYTES}
     try:
-        finished = run_program(shop.journal, command, folder, identity, cancel, **options)
+        finished = run_program(loop.journal, command, folder, identity, cancel, **options)
     except Failure as failure:
         raise BadInput(failure.message, code="no_answer") from None
     output = finished.stdout.decode(errors="replace")
@@ -87,5 +87,5 @@ def _run_command(shop: Workshop, agent: Agent, request: str, folder: Path, cance
         what = f"was killed by signal {-finished.exit_code}"
     else:
         what = f"exited with {finished.exit_code}"
-    last_words = (finished.stderr.decode(errors="replace").strip() or output.strip())[-_QUOTED_CHARACTERS:]
-    raise BadInput(f"{agent.name} {what}{': ' if last_words else ''}{last_words}", code="no_answer")
+    complaint = (finished.stderr.decode(errors="replace").strip() or output.strip())[-_QUOTED_CHARACTERS:]
+    raise BadInput(f"{agent.name} {what}{': ' if complaint else ''}{complaint}", code="no_answer")

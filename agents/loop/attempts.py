@@ -1,4 +1,4 @@
-"""The life of a durable task: carried from checkpoint to checkpoint, cancelled, or recovered."""
+"""Running an attempt from checkpoint to checkpoint, cancelling it, and recovering it after a kill."""
 
 import contextlib
 import threading
@@ -7,60 +7,60 @@ from ...protocol.errors import BadInput, NotFound, Refused
 from ...protocol.git import GitError
 from ...protocol.text import shorten
 from . import building
+from .context import AttemptEnded, Held, LoopContext, Stopped
 from .journal import Building, Built, Landing, Outcome, Task
-from .programs import stop_survivors
+from .programs import stop_leftover_programs
 from .scratch import check_out
 from .settings import Agent
 from .verifying import Verification
-from .workshop import Ended, Held, Stopped, Workshop
 
 
-def carry_out(shop: Workshop, agent: Agent, id: int, signal: threading.Event) -> Ended | Held | None:
+def carry_out(loop: LoopContext, agent: Agent, id: int, signal: threading.Event) -> AttemptEnded | Held | None:
     """Runs a task as far as it goes. None if it was stopped without being cancelled, and so stays live."""
     try:
-        ended = Ended("landed", _advance(shop, agent, id, signal))
+        ended = AttemptEnded("landed", _advance(loop, agent, id, signal))
     except Held as held:
-        if not shop.journal.task(id).cancelled:
+        if not loop.journal.task(id).cancelled:
             return held
         ended = None
     except Stopped:
         ended = None
-    except Ended as ending:
+    except AttemptEnded as ending:
         ended = ending
     except (BadInput, NotFound, Refused, GitError) as error:
-        if isinstance(shop.journal.task(id).checkpoint, Landing):  # it may have landed, so it must not fail
+        if isinstance(loop.journal.task(id).checkpoint, Landing):  # it may have landed, so it must not fail
             return Held(error.message)
-        ended = _failed(shop, shop.journal.task(id), f"{error.code}: {error.message}")
-    task = shop.journal.task(id)
+        ended = _failed(loop, loop.journal.task(id), f"{error.code}: {error.message}")
+    task = loop.journal.task(id)
     if task.cancelled and (not ended or ended.outcome == "stale"):
-        revoke(shop, task)  # the lease may have come after the mark
-        ended = Ended("cancelled", task.cancelled)
+        release_lease(loop, task)  # it may have been taken after the task was marked
+        ended = AttemptEnded("cancelled", task.cancelled)
     if ended:
-        _finish(shop, task, ended.outcome, ended.detail)
+        _finish(loop, task, ended.outcome, ended.detail)
     return ended
 
 
-def cancel(shop: Workshop, id: int, signal: threading.Event, why: str) -> None:
-    """Marks, revokes, signals. The task's own thread then waits for the process group and sets the outcome."""
-    if shop.journal.mark_cancelled(id, why):
-        revoke(shop, shop.journal.task(id))
+def cancel(loop: LoopContext, id: int, signal: threading.Event, why: str) -> None:
+    """Marks the task, releases its lease and signals its thread, which stops the program and sets the outcome."""
+    if loop.journal.mark_cancelled(id, why):
+        release_lease(loop, loop.journal.task(id))
         signal.set()
 
 
-def revoke(shop: Workshop, task: Task) -> None:
+def release_lease(loop: LoopContext, task: Task) -> None:
     """Hands the lease back, after which the ledger refuses every write of the attempt."""
     # For a task that was killed as it took its lease, the daemon remembers the number by the worktree.
     folder = task.scratch if task.attempt is None and task.scratch and task.scratch.is_dir() else None
     if task.attempt or folder:
         with contextlib.suppress(Refused, NotFound):
-            shop.ledger(task.input.builder, folder).release(task.input.proposal, attempt=task.attempt)
+            loop.ledger(task.input.builder, folder).release(task.input.proposal, attempt=task.attempt)
 
 
-def recover(shop: Workshop) -> list[Task]:
-    """Settles what a killed loop left. Gives the tasks to carry on."""
-    kinds = {agent.kind for agent in shop.setup.having("builder")}
+def recover(loop: LoopContext) -> list[Task]:
+    """Ends the tasks of a killed loop that cannot go on, and stops its programs. Returns the tasks to resume."""
+    kinds = {agent.kind for agent in loop.setup.having("builder")}
     endings: list[tuple[Task, Outcome, str]] = []
-    for task in shop.journal.live():
+    for task in loop.journal.live():
         if task.cancelled:
             endings.append((task, "cancelled", task.cancelled))
         elif task.input.kind not in kinds:
@@ -68,55 +68,55 @@ def recover(shop: Workshop) -> list[Task]:
         elif task.state == "pending":
             endings.append((task, "not_taken", "the loop was stopped as it began"))
     if any(isinstance(task.checkpoint, Landing) for task, _, _ in endings):
-        shop.ledger().sync()  # what has landed must not be built again
+        loop.ledger().sync()  # what has landed must not be built again
     for task, _, _ in endings:
-        revoke(shop, task)
-    stop_survivors(shop.journal)
+        release_lease(loop, task)
+    stop_leftover_programs(loop.journal)
     for task, outcome, detail in endings:
-        _finish(shop, task, outcome, detail)
-    live = shop.journal.live()
-    shop.scratch.sweep([task.workspace for task in live])
+        _finish(loop, task, outcome, detail)
+    live = loop.journal.live()
+    loop.scratch.sweep([task.workspace for task in live])
     return live
 
 
-def _advance(shop: Workshop, agent: Agent, id: int, signal: threading.Event) -> str:
-    task = shop.journal.task(id)
+def _advance(loop: LoopContext, agent: Agent, id: int, signal: threading.Event) -> str:
+    task = loop.journal.task(id)
     resumed = task.checkpoint is not None
     if task.state == "pending":
-        shop.journal.start(id, building.take(shop, agent, task))
+        loop.journal.start(id, building.take(loop, agent, task))
     elif not (task.workspace / ".git").exists():  # a restart of the machine has emptied the temporary folder
         saved, resumed = task.checkpoint, False
-        commit = saved.base if isinstance(saved, Building) else saved.commit if saved else shop.target().commit
-        shop.scratch.remove(task.workspace)
-        shop.scratch.add(task.workspace, commit)
+        commit = saved.base if isinstance(saved, Building) else saved.commit if saved else loop.target().commit
+        loop.scratch.remove(task.workspace)
+        loop.scratch.add(task.workspace, commit)
         check_out(task.workspace, commit)
     while True:
-        task = shop.journal.task(id)
+        task = loop.journal.task(id)
         match task.checkpoint:
             case None:
-                reached = building.prepare(shop, task)
+                reached = building.prepare(loop, task)
             case Building():
-                reached = building.build(shop, agent, task, signal, resumed=resumed)
+                reached = building.build(loop, agent, task, signal, resumed=resumed)
             case Built() as built:
-                reached = building.submit(shop, agent, task, built)
+                reached = building.submit(loop, agent, task, built)
             case submitted:
-                return Verification(shop, agent, task, submitted, signal).run()
-        if not shop.journal.save(id, reached):
+                return Verification(loop, agent, task, submitted, signal).run()
+        if not loop.journal.save(id, reached):
             raise Stopped
 
 
-def _failed(shop: Workshop, task: Task, reason: str) -> Ended:
+def _failed(loop: LoopContext, task: Task, reason: str) -> AttemptEnded:
     if task.attempt is None:
-        return Ended("not_taken", reason)
+        return AttemptEnded("not_taken", reason)
     try:
-        shop.ledger(task.input.builder).fail(task.input.proposal, reason, attempt=task.attempt)
+        loop.ledger(task.input.builder).fail(task.input.proposal, reason, attempt=task.attempt)
     except Refused:
         if not reason.startswith("no_interface"):  # for which `submit` has failed the attempt itself
-            return Ended("stale", reason)
-    return Ended("failed", reason)
+            return AttemptEnded("stale", reason)
+    return AttemptEnded("failed", reason)
 
 
-def _finish(shop: Workshop, task: Task, outcome: Outcome, detail: str) -> None:
-    shop.journal.finish(task.id, outcome, detail)
+def _finish(loop: LoopContext, task: Task, outcome: Outcome, detail: str) -> None:
+    loop.journal.finish(task.id, outcome, detail)
     summary = f"as {detail[:10]}" if outcome == "landed" else f"({shorten(' '.join(detail.split()), 300)})"
-    shop.say(f"{task.input.proposal} by {task.input.builder}: {outcome.replace('_', ' ')} {summary}")
+    loop.say(f"{task.input.proposal} by {task.input.builder}: {outcome.replace('_', ' ')} {summary}")

@@ -7,82 +7,84 @@ from ...client.replies import Briefing
 from ...protocol.errors import BadInput, NotFound, Refused
 from ...protocol.text import command, option, shorten
 from .asking import ask, record_reasoning
+from .context import AttemptEnded, LoopContext
 from .journal import Building, Built, Submitted, Task
-from .outlook import run_view
 from .replies import BuilderReply
+from .run_state import run_view
 from .scratch import check_out, names
 from .settings import Agent
-from .workshop import Ended, Workshop
 
 _FILES_NAMED = 10
 
 
-def take(shop: Workshop, agent: Agent, task: Task) -> int:
-    """Taken in the attempt's worktree, so that the builder's own commands there carry its number."""
-    shop.scratch.add(task.workspace, shop.survey.commit or shop.target(fetch=False).commit)
+def take(loop: LoopContext, agent: Agent, task: Task) -> int:
+    """Takes the work and returns the attempt's number. It does so in the worktree, for the builder's own commands."""
+    loop.scratch.add(task.workspace, loop.checked.commit or loop.target(fetch=False).commit)
     try:
-        briefing = shop.ledger(agent.name, task.workspace).take(task.input.proposal, can=agent.can)
+        briefing = loop.ledger(agent.name, task.workspace).take(task.input.proposal, can=agent.can)
     except Refused as refusal:
-        raise Ended("stale" if refusal.code in ("taken", "not_ready") else "not_taken", refusal.message) from None
-    shop.say(f"{agent.name} builds {briefing['id']}, milestone {briefing['milestone']}")
+        raise AttemptEnded(
+            "stale" if refusal.code in ("taken", "not_ready") else "not_taken", refusal.message
+        ) from None
+    loop.say(f"{agent.name} builds {briefing['id']}, milestone {briefing['milestone']}")
     return briefing["attempt"]
 
 
-def prepare(shop: Workshop, task: Task) -> Building:
-    base = shop.target().commit
+def prepare(loop: LoopContext, task: Task) -> Building:
+    base = loop.target().commit
     check_out(task.workspace, base)
     return Building(base=base)
 
 
-def build(shop: Workshop, agent: Agent, task: Task, cancel: threading.Event, *, resumed: bool) -> Built:
-    briefing = running_attempt(shop, task)
-    request = work_order(shop, task, briefing) | {"resumed": resumed}
+def build(loop: LoopContext, agent: Agent, task: Task, cancel: threading.Event, *, resumed: bool) -> Built:
+    briefing = running_attempt(loop, task)
+    request = attempt_request(loop, task, briefing) | {"resumed": resumed}
     try:
-        reply = ask(shop, agent, BuilderReply, request, task.workspace, cancel)
+        reply = ask(loop, agent, BuilderReply, request, task.workspace, cancel)
     except BadInput as error:
-        record_reasoning(shop, agent, briefing["id"], error.details.get("output") or error.message)
+        record_reasoning(loop, agent, briefing["id"], error.details.get("output") or error.message)
         raise
-    return Built(commit=shop.scratch.commit_all(task.workspace, commit_message(briefing)), reply=reply)
+    return Built(commit=loop.scratch.commit_all(task.workspace, commit_message(briefing)), reply=reply)
 
 
-def submit(shop: Workshop, agent: Agent, task: Task, built: Built) -> Submitted:
+def submit(loop: LoopContext, agent: Agent, task: Task, built: Built) -> Submitted:
     """Raises BadInput or Refused with the reason that the attempt fails."""
-    id, reply, ledger = task.input.proposal, built.reply, shop.ledger(agent.name, task.workspace)
-    record_reasoning(shop, agent, id, reply.reasoning)  # even with no reasons, for the model's name
-    _report_gaps(shop, agent, task, reply)
-    briefing = running_attempt(shop, task)
+    id, reply, ledger = task.input.proposal, built.reply, loop.ledger(agent.name, task.workspace)
+    record_reasoning(loop, agent, id, reply.reasoning)  # even with no reasons, for the model's name
+    _report_gaps(loop, agent, task, reply)
+    briefing = running_attempt(loop, task)
     if reply.amend and (changes := reply.amend.model_dump(exclude_defaults=True)):
         try:
             state = ledger.amend(id, attempt=task.attempt, **changes)["state"]
         except (Refused, BadInput, NotFound) as error:
             raise Refused(f"the amendment was refused: {error.message}", code=error.code) from None
         if state == "waiting":
-            raise Ended("blocked", "it now waits for other work")
+            raise AttemptEnded("blocked", "it now waits for other work")
     if reply.status in ("failed", "blocked"):
         raise BadInput(f"{agent.name} gave up: {reply.reasoning or 'it gave no reason'}", code="gave_up")
 
-    files = names(task.workspace, "diff", f"{shop.target(fetch=False).commit}...{built.commit}")
+    files = names(task.workspace, "diff", f"{loop.target(fetch=False).commit}...{built.commit}")
     if not files and briefing["milestone"] > 0 and reply.status != "done":
         raise BadInput(f'{agent.name} changed nothing, and did not answer with the status "done"', code="no_change")
     _require_in_scope(ledger._call("outside_claims", id=id, files=files), id, built.commit)
     submission = ledger.submit(id, commit=built.commit, sources=reply.sources, attempt=task.attempt)["submission"]
     if not submission:
-        raise Ended("stale", "it ended as it was submitted")
+        raise AttemptEnded("stale", "it ended as it was submitted")
     return Submitted(commit=built.commit, submission=submission["hash"])
 
 
-def running_attempt(shop: Workshop, task: Task) -> Briefing:
-    """Raises Ended unless the task's attempt is the proposal's present one."""
-    briefing = shop.ledger().show(task.input.proposal)
+def running_attempt(loop: LoopContext, task: Task) -> Briefing:
+    """Raises AttemptEnded unless the task's attempt is the proposal's present one."""
+    briefing = loop.ledger().show(task.input.proposal)
     if briefing["attempt"] != task.attempt or not briefing["trailer"]:
         is_blocked = briefing["attempt"] == task.attempt and briefing["state"] == "waiting"
-        raise Ended("blocked" if is_blocked else "stale", f"the proposal is now {briefing['state']}")
+        raise AttemptEnded("blocked" if is_blocked else "stale", f"the proposal is now {briefing['state']}")
     return briefing
 
 
-def work_order(shop: Workshop, task: Task, briefing: Briefing) -> dict[str, Any]:
+def attempt_request(loop: LoopContext, task: Task, briefing: Briefing) -> dict[str, Any]:
     return {
-        "run": run_view(shop.ledger().run(task.input.run)),
+        "run": run_view(loop.ledger().run(task.input.run)),
         "proposal": {name: value for name, value in briefing.items() if name != "history"},
         "milestone": {"number": briefing["milestone"], "title": _milestone_title(briefing)},
     }
@@ -98,18 +100,18 @@ def _milestone_title(briefing: Briefing) -> str:
     return ["publish the interface", *briefing["milestones"]][briefing["milestone"]]
 
 
-def _report_gaps(shop: Workshop, agent: Agent, task: Task, reply: BuilderReply) -> None:
-    """The blocking ones become needs in one amendment, as the first of them would end the attempt."""
-    ledger, id = shop.ledger(agent.name, task.workspace), task.input.proposal
+def _report_gaps(loop: LoopContext, agent: Agent, task: Task, reply: BuilderReply) -> None:
+    """Reports the builder's gaps. Blocking ones become needs in one amendment, as the first would end the attempt."""
+    ledger, id = loop.ledger(agent.name, task.workspace), task.input.proposal
     blocking = []
     for gap in reply.gaps:
         found = ledger.report_gap(gap.title, paths=gap.paths, body=gap.body, found_in=id, attempt=task.attempt)
-        shop.say(f"{agent.name} reported {found['id']}: {shorten(found['title'])}")
+        loop.say(f"{agent.name} reported {found['id']}: {shorten(found['title'])}")
         if gap.blocks or (reply.status == "blocked" and not any(other.blocks for other in reply.gaps)):
             blocking.append(found["id"])
     if blocking:
         ledger.amend(id, attempt=task.attempt, needs=blocking)
-        raise Ended("blocked", f"it waits for {', '.join(blocking)}")
+        raise AttemptEnded("blocked", f"it waits for {', '.join(blocking)}")
 
 
 def _require_in_scope(outside: dict[str, list[str]], id: str, commit: str) -> None:

@@ -93,12 +93,12 @@ class Task:
 
     @property
     def workspace(self) -> Path:
-        assert self.scratch, "a terminal task has no scratch space"
+        assert self.scratch, "a terminal task has no worktree"
         return self.scratch
 
 
 class Journal:
-    """Each change is one statement, so it is whole or not at all."""
+    """The loop's database. Each change is one statement, so a kill cannot leave half of one."""
 
     def __init__(self, file: Path) -> None:
         self._lock = threading.Lock()
@@ -139,12 +139,12 @@ class Journal:
         return bool(self._run(statement, checkpoint.model_dump_json(), id))
 
     def mark_cancelled(self, id: int, why: str) -> bool:
-        """False once the task is landing: it is then too late."""
+        """Records why the task is cancelled. False if it is cancelled already, or has begun to land."""
         in_time = "cancelled IS NULL AND json_extract(checkpoint, '$.phase') IS NOT 'landing'"
         return bool(self._run(f"UPDATE tasks SET cancelled = ? WHERE id = ? AND {in_time} RETURNING id", why, id))
 
     def finish(self, id: int, outcome: Outcome, detail: str) -> None:
-        """Sets the outcome and retires the scratch space together. The folder is then rubbish, to be swept."""
+        """Sets the outcome and forgets the worktree in one write. The next sweep deletes that."""
         changes = "state = 'terminal', outcome = ?, detail = ?, scratch = NULL, checkpoint = NULL"
         self._run(f"UPDATE tasks SET {changes} WHERE id = ?", outcome, detail, id)
 

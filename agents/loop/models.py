@@ -16,7 +16,7 @@ _LONGEST_REPLY_CHARACTERS = 200_000
 
 
 def open_model(agent: Agent) -> "Model":
-    """Makes no request. Raises BadInput for an unknown provider or a missing key or package."""
+    """The agent's model, not yet asked. Raises BadInput for an unknown provider or a missing key or package."""
     try:
         from pydantic_ai.exceptions import UserError
         from pydantic_ai.models import infer_model
@@ -38,7 +38,7 @@ def open_model(agent: Agent) -> "Model":
 
 
 def ask_model(agent: Agent, instructions: str, request: str, cancel: threading.Event) -> str:
-    """The provider's client waits out rate limits and tries again; what it gives up on is BadInput."""
+    """The model's answer. Raises BadInput once the provider's client has given up its own retries."""
 
     async def watch() -> str:
         answer = asyncio.create_task(_stream(agent, instructions, request))

@@ -12,13 +12,13 @@ from ...protocol.errors import Refused
 from ...protocol.location import private_path, worktree_root
 from ...protocol.text import command
 from ...schemas.task import Task
-from .account import close_run
+from .closing import close_run
+from .context import LoopContext, find_target
 from .driver import Driver, Watcher
 from .journal import Journal
 from .models import open_model
 from .scratch import Scratch
 from .settings import read_setup
-from .workshop import Workshop, find_target
 
 JOURNAL_FILE = "loop.sqlite"
 _LOCK_FILE = "loop.lock"
@@ -34,7 +34,7 @@ def run_loop(
     watcher: Watcher = lambda *_: None,
     on_start: Callable[[Driver], object] = lambda _: None,
 ) -> dict[str, Any]:
-    """`starter` starts and ends the run, and does nothing else."""
+    """Runs the task and returns the summary. `starter` starts and ends the run; the agents do all else."""
     root = Path(worktree_root(os.path.realpath(folder)) or folder)
     runs = [run for run in starter.runs(limit=0)["items"] if run["task_id"] == str(task_id)]
     setup = read_setup(root)
@@ -52,10 +52,10 @@ def run_loop(
         # Not in the state folder: test runners and agent programs keep out of every path that has `.git` in it.
         scratch = Scratch(root, Path(private_path(state, ".loop")).resolve())
         task_runs = frozenset(it["id"] for it in (*runs, run))
-        shop = Workshop(root, state, setup, run["id"], task_runs, journal, scratch, say)
-        driver = Driver(shop, watcher)
+        loop = LoopContext(root, state, setup, run["id"], task_runs, journal, scratch, say)
+        driver = Driver(loop, watcher)
         on_start(driver)
-        return close_run(shop, starter, driver.crew, driver.run())
+        return close_run(loop, starter, driver.builders, driver.run())
 
 
 @contextlib.contextmanager

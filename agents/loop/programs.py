@@ -24,7 +24,7 @@ def run_program(
     cancel: threading.Event,
     **options: Any,
 ) -> Finished:
-    """Of WorkLedger's variables the program gets only `identity`."""
+    """Runs a program, with its process group in the journal. Of WorkLedger's variables it gets only `identity`."""
     leaders: list[int] = []
 
     def record(leader: int) -> None:
@@ -40,7 +40,7 @@ def run_program(
             journal.remove_process(leader)
 
 
-def stop_survivors(journal: Journal) -> None:
+def stop_leftover_programs(journal: Journal) -> None:
     """Ends the groups that a killed loop left, and none that has since been given one of their numbers."""
     for leader, started in journal.processes():
         try:

@@ -9,14 +9,14 @@ from ...schemas.faults import parse
 from ...schemas.fields import Text
 from ...schemas.proposal import EarlierItems, ProposalRequest
 from .asking import ask, record_reasoning
-from .checking import survey_target
-from .outlook import ledger_view, read_outlook
+from .checking import check_key_results
+from .context import LoopContext
 from .replies import ProposerReply
+from .run_state import ledger_view, read_run_state
 from .settings import Agent
-from .workshop import Workshop
 
 Round = Literal["proposed", "declined", "failed", "skipped"]
-Setback = dict[str, Any]
+Refusal = dict[str, Any]
 
 _NOT_TERMS = {"title", "reasoning", "run", "take", "lease", "can"}  # the loop chooses the run and the builder
 
@@ -25,73 +25,73 @@ class _Proposed(ProposalRequest):
     reasoning: Text = ""
 
 
-def propose_round(shop: Workshop, agent: Agent) -> Round:
-    survey_target(shop)
-    outlook = read_outlook(shop)
-    if not outlook.wanted or not shop.journal.use_round(shop.run, shop.setup.loop.max_rounds):
+def propose_round(loop: LoopContext, agent: Agent) -> Round:
+    check_key_results(loop)
+    run_state = read_run_state(loop)
+    if not run_state.wanted or not loop.journal.use_round(loop.run, loop.setup.limits.max_rounds):
         return "skipped"
-    before = _authored(shop, agent)
-    commit = shop.survey.commit or ""
-    setbacks: list[Setback] = []
-    with shop.scratch.checkout("proposer", commit) as folder:
+    before = _authored(loop, agent)
+    commit = loop.checked.commit or ""
+    refusals: list[Refusal] = []
+    with loop.scratch.checkout("proposer", commit) as folder:
         for is_retry in (False, True):
-            outlook = read_outlook(shop) if is_retry else outlook
-            request = ledger_view(shop, outlook, commit)
-            request |= {"round": shop.journal.rounds(shop.run)} | ({"retry": setbacks} if is_retry else {})
-            if not (setbacks := _ask_and_register(shop, agent, request, folder)):
+            run_state = read_run_state(loop) if is_retry else run_state
+            request = ledger_view(loop, run_state, commit)
+            request |= {"round": loop.journal.rounds(loop.run)} | ({"retry": refusals} if is_retry else {})
+            if not (refusals := _ask_and_register(loop, agent, request, folder)):
                 break
-    result = "proposed" if _authored(shop, agent) - before else "failed" if setbacks else "declined"
-    shop.setbacks[agent.name] = "; ".join(it["error"]["message"] for it in setbacks if result == "failed")
+    result = "proposed" if _authored(loop, agent) - before else "failed" if refusals else "declined"
+    loop.proposer_errors[agent.name] = "; ".join(it["error"]["message"] for it in refusals if result == "failed")
     return result
 
 
-def proposals_left(shop: Workshop) -> int:
-    return shop.setup.loop.max_proposals - shop.ledger().list(run=shop.run, limit=1)["total"]
+def proposals_left(loop: LoopContext) -> int:
+    return loop.setup.limits.max_proposals - loop.ledger().list(run=loop.run, limit=1)["total"]
 
 
-def _authored(shop: Workshop, agent: Agent) -> set[str]:
-    return {it["id"] for it in shop.ledger().list(run=shop.run, limit=0)["items"] if it["author"] == agent.name}
+def _authored(loop: LoopContext, agent: Agent) -> set[str]:
+    return {it["id"] for it in loop.ledger().list(run=loop.run, limit=0)["items"] if it["author"] == agent.name}
 
 
-def _ask_and_register(shop: Workshop, agent: Agent, request: dict[str, Any], folder: Path) -> list[Setback]:
-    before = _authored(shop, agent)
+def _ask_and_register(loop: LoopContext, agent: Agent, request: dict[str, Any], folder: Path) -> list[Refusal]:
+    before = _authored(loop, agent)
     try:
-        reply = ask(shop, agent, ProposerReply, request, folder, shop.stopping)
+        reply = ask(loop, agent, ProposerReply, request, folder, loop.stopping)
     except BadInput as error:
-        if made := _authored(shop, agent) - before:  # it used the command line, and had nothing to add
+        if made := _authored(loop, agent) - before:  # it used the command line, and had nothing to add
             for id in sorted(made):
-                record_reasoning(shop, agent, id, error.details.get("output", ""))
+                record_reasoning(loop, agent, id, error.details.get("output", ""))
             return []
-        shop.say(f"{agent.name}: {shorten(error.message, 300)}")
+        loop.say(f"{agent.name}: {shorten(error.message, 300)}")
         said = f"\nIt said:\n{error.details['output']}" if error.details.get("output") else ""
-        record_reasoning(shop, agent, shop.run, f"Nothing was registered: {error.message}{said}")
+        record_reasoning(loop, agent, loop.run, f"Nothing was registered: {error.message}{said}")
         return [{"error": error.to_json()}]
 
     earlier = EarlierItems()
     reasons: dict[str, str] = {}
-    setbacks: list[Setback] = []
+    refusals: list[Refusal] = []
     for item in reply.proposals:
         try:
-            with shop.registering:
-                if proposals_left(shop) <= 0:
+            with loop.registering:
+                if proposals_left(loop) <= 0:
                     break
-                id = _register(shop, agent, item, earlier)
+                id = _register(loop, agent, item, earlier)
         except (Refused, BadInput, NotFound) as error:
-            shop.say(f"{agent.name} was refused ({error.code}): {shorten(error.message, 300)}")
+            loop.say(f"{agent.name} was refused ({error.code}): {shorten(error.message, 300)}")
             earlier.add(str(item.get("title")), None)
-            setbacks.append({"proposal": item, "error": error.to_json()})
+            refusals.append({"proposal": item, "error": error.to_json()})
         else:
             reasons[id] = str(item.get("reasoning") or reply.reasoning)
-    for subject, text in (reasons or {shop.run: reply.reasoning}).items():
-        record_reasoning(shop, agent, subject, text)
-    return setbacks
+    for subject, text in (reasons or {loop.run: reply.reasoning}).items():
+        record_reasoning(loop, agent, subject, text)
+    return refusals
 
 
-def _register(shop: Workshop, agent: Agent, item: dict[str, Any], earlier: EarlierItems) -> str:
+def _register(loop: LoopContext, agent: Agent, item: dict[str, Any], earlier: EarlierItems) -> str:
     form = parse(_Proposed, item, "the proposal")
     terms = earlier.with_ids(form.model_dump(exclude_defaults=True, exclude=_NOT_TERMS))
-    proposal = shop.ledger(agent.name).propose(form.title, run=shop.run, **terms)
+    proposal = loop.ledger(agent.name).propose(form.title, run=loop.run, **terms)
     earlier.add(form.title, proposal["id"])
     if proposal["created"]:
-        shop.say(f"{agent.name} proposed {proposal['id']}: {shorten(proposal['title'])}")
+        loop.say(f"{agent.name} proposed {proposal['id']}: {shorten(proposal['title'])}")
     return proposal["id"]

@@ -28,16 +28,16 @@ class Part(BaseModel):
 
 
 class Reply(Part):
-    marks: ClassVar[tuple[str, ...]] = ()  # an object with one of these keys is the answer
+    answer_keys: ClassVar[tuple[str, ...]] = ()  # an object with one of these keys is the answer
     reasoning: Text = ""
 
     @classmethod
     def recognises(cls, value: Any) -> bool:
-        return isinstance(value, dict) and any(mark in value for mark in cls.marks)
+        return isinstance(value, dict) and any(key in value for key in cls.answer_keys)
 
 
 class ProposerReply(Reply):
-    marks = ("proposals",)
+    answer_keys = ("proposals",)
     proposals: list[dict[str, Any]]  # each is judged by itself, so that one bad proposal spoils no other
 
 
@@ -48,7 +48,7 @@ class Withdrawal(Part):
 
 
 class ReviewerReply(Reply):
-    marks = ("withdraw",)
+    answer_keys = ("withdraw",)
     withdraw: list[Withdrawal]
 
 
@@ -74,7 +74,7 @@ class BuilderReply(Reply):
 
     @classmethod
     def recognises(cls, value: Any) -> bool:
-        """A builder need not answer, and many a log line has a `status` of its own."""
+        """Whether `value` is an answer and not a log line, which may have a `status` of its own."""
         if not isinstance(value, dict):
             return False
         is_ours = value.keys() <= cls.model_fields.keys() and isinstance(value.get("status", ""), str)
@@ -82,7 +82,7 @@ class BuilderReply(Reply):
 
 
 class VerifierReply(Reply):
-    marks = ("accept",)
+    answer_keys = ("accept",)
     accept: bool
     met: Names = []
 
@@ -102,7 +102,7 @@ def read_reply(kind: type[Kind], output: str) -> Kind:
             {"proposals": items} for items in bare if all(isinstance(it, dict) and "title" in it for it in items)
         ]
     if not answers:
-        raise BadInput(f'the answer holds no whole JSON object with the key "{kind.marks[0]}"', code="unreadable")
+        raise BadInput(f'the answer holds no whole JSON object with the key "{kind.answer_keys[0]}"', code="unreadable")
     if not wire.is_unicode(answers[-1]):
         raise BadInput("the answer holds text that is not valid Unicode", code="unreadable")
     return parse(kind, answers[-1], "the answer")

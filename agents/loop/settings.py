@@ -1,4 +1,4 @@
-"""The [loop] and [agents] tables and the models' names. Every fault in them shows before anything is written."""
+"""The [loop] and [agents] tables and the models' names. All are checked before anything is written."""
 
 import os
 import shutil
@@ -66,8 +66,10 @@ class Agent:
 
 @dataclass(frozen=True)
 class Setup:
+    """The repository's settings, its [loop] table and the agents that [agents] names."""
+
     settings: Settings
-    loop: LoopTable
+    limits: LoopTable
     agents: tuple[Agent, ...]
 
     def having(self, role: Role) -> list[Agent]:

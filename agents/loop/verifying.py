@@ -8,23 +8,23 @@ from dataclasses import dataclass
 from ...client.replies import Briefing
 from ...protocol.errors import BadInput, Refused
 from ...protocol.text import command
-from .asking import ask_twice, filled, record_reasoning
-from .building import commit_message, running_attempt, work_order
-from .checking import checks_of, record_survey, run_checks
+from .asking import ask_twice, fill_in, record_reasoning
+from .building import attempt_request, commit_message, running_attempt
+from .checking import checks_of, record_key_results, run_checks
+from .context import AttemptEnded, Held, LoopContext, Stopped
 from .journal import Landing, Submitted, Task
 from .landing import move_target
 from .replies import VerifierReply
 from .scratch import Conflict, check_out_clean, is_ancestor
 from .settings import Agent
 from .train import Car
-from .workshop import Ended, Held, Stopped, Workshop
 
 _CANCEL_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
 class Verification:
-    shop: Workshop
+    loop: LoopContext
     builder: Agent
     task: Task
     submitted: Submitted | Landing
@@ -32,14 +32,14 @@ class Verification:
 
     def run(self) -> str:
         """Gives the commit that landed."""
-        shop, saved = self.shop, self.submitted
+        loop, saved = self.loop, self.submitted
         if isinstance(saved, Landing):
-            if is_ancestor(shop.root, saved.merged, shop.target().commit):
+            if is_ancestor(loop.root, saved.merged, loop.target().commit):
                 self._accept(saved)
                 return saved.merged
             self._save(saved.undone())
-        if shop.setup.only("reviewer"):
-            self._wait(lambda: self.task.input.proposal in shop.journal.reviewed(), self.cancel)
+        if loop.setup.only("reviewer"):
+            self._wait(lambda: self.task.input.proposal in loop.journal.reviewed(), self.cancel)
         self._require_verifiable(self._current())
         while True:
             car = self._join(self._current())
@@ -56,19 +56,19 @@ class Verification:
             raise Held(f"it needs {briefing['verifiers']} verifiers, and the loop is one: {advice} as each of them")
         if not briefing["unit"] and not briefing["required_checks"]:
             return
-        if lacking := self.shop.ledger()._call("beyond_checks", id=briefing["id"])["lacking"]:
+        if lacking := self.loop.ledger()._call("beyond_checks", id=briefing["id"])["lacking"]:
             advice = f"review and merge commit {self.submitted.commit}, then run `{command('verify', briefing['id'])}`"
             raise Held(f"no check committed under [checks] gives it {', '.join(lacking)}: {advice}")
 
     def _join(self, briefing: Briefing) -> Car:
-        shop, message = self.shop, f"Merge {commit_message(briefing)}"
+        loop, message = self.loop, f"Merge {commit_message(briefing)}"
         while True:
-            with shop.train.coupling:
-                ahead = shop.train.last()
-                base = ahead.merged if ahead else shop.target().commit
+            with loop.train.coupling:
+                ahead = loop.train.last()
+                base = ahead.merged if ahead else loop.target().commit
                 try:
-                    merged = shop.scratch.merge(self.task.workspace, base, self.submitted.commit, message)
-                    return shop.train.add(Car(base, merged, ahead))
+                    merged = loop.scratch.merge(self.task.workspace, base, self.submitted.commit, message)
+                    return loop.train.add(Car(base, merged, ahead))
                 except Conflict as conflict:
                     if not ahead:
                         raise self._rejected(f"it conflicts with the target in {conflict}: build it afresh") from None
@@ -76,16 +76,16 @@ class Verification:
 
     def _ride(self, car: Car) -> bool:
         """False if the ground has shifted, and it must be merged and checked again."""
-        shop, folder, briefing = self.shop, self.task.workspace, self._current()
-        checks = shop.target(fetch=False).checks
+        loop, folder, briefing = self.loop, self.task.workspace, self._current()
+        checks = loop.target(fetch=False).checks
         failures = self._check(checks, car.merged, briefing)
-        unmet = {} if failures else self._check(checks_of(shop.ledger().run(self.task.input.run)), car.merged, briefing)
+        unmet = {} if failures else self._check(checks_of(loop.ledger().run(self.task.input.run)), car.merged, briefing)
         opinion = None if failures else self._opinion(car, briefing)
         if ahead := car.ahead:
             self._wait(ahead.settled.is_set, ahead.settled)
             if not ahead.has_landed:
                 return False
-        target = shop.target()
+        target = loop.target()
         if target.commit != car.base:
             return False
         if failures := failures or self._required(car, briefing, unmet):
@@ -97,10 +97,10 @@ class Verification:
         self._save(landing)
         try:
             self._current()
-            car.has_landed = car.merged == car.base or move_target(shop, target, folder, car.merged)
+            car.has_landed = car.merged == car.base or move_target(loop, target, folder, car.merged)
         finally:
             if not car.has_landed:
-                shop.journal.save(self.task.id, landing.undone())
+                loop.journal.save(self.task.id, landing.undone())
         if car.has_landed:
             self._count_key_results(car, unmet, opinion)
             self._accept(landing)
@@ -111,47 +111,47 @@ class Verification:
         if not checks:
             return {}
         check_out_clean(folder := self.task.workspace, commit)  # earlier checks may have changed files
-        sandbox = filled(self.shop, self.builder, self.builder.sandbox, folder) if needs_sandbox(briefing) else []
-        return run_checks(self.shop, checks, folder, self.cancel, sandbox)
+        sandbox = fill_in(self.loop, self.builder, self.builder.sandbox, folder) if needs_sandbox(briefing) else []
+        return run_checks(self.loop, checks, folder, self.cancel, sandbox)
 
     def _required(self, car: Car, briefing: Briefing, unmet: dict[str, str]) -> dict[str, str]:
         """The failing key results that this change breaks, or that it was the last hope for."""
-        shop, ledger = self.shop, self.shop.ledger()
+        loop, ledger = self.loop, self.loop.ledger()
         run = ledger.run(self.task.input.run)
         broken = {it["id"]: it["check"] or "" for it in run["key_results"] if it["met"] and it["id"] in unmet}
-        if broken and shop.survey.commit != car.base:  # another's commit may be to blame
+        if broken and loop.checked.commit != car.base:  # another's commit may be to blame
             broken = broken.keys() - self._check(broken, car.base, briefing).keys()
         owed: set[str] = set()
-        if shop.setup.loop.require_key_results and briefing["milestone"] == len(briefing["milestones"]):
+        if loop.setup.limits.require_key_results and briefing["milestone"] == len(briefing["milestones"]):
             live = ledger.list("live", limit=0)["items"]
-            others = [it for it in live if it["run"] in shop.task_runs and it["id"] != briefing["id"]]
+            others = [it for it in live if it["run"] in loop.task_runs and it["id"] != briefing["id"]]
             owed = {*briefing["key_results"]} - {name for other in others for name in other["key_results"]}
         return {name: output for name, output in unmet.items() if name in broken or name in owed}
 
     def _opinion(self, car: Car, briefing: Briefing) -> VerifierReply | None:
-        if not (agent := self.shop.setup.only("verifier")):
+        if not (agent := self.loop.setup.only("verifier")):
             return None
         check_out_clean(self.task.workspace, car.merged)
-        request = work_order(self.shop, self.task, briefing) | {"base": car.base, "commit": car.merged}
+        request = attempt_request(self.loop, self.task, briefing) | {"base": car.base, "commit": car.merged}
         try:
-            reply = ask_twice(self.shop, agent, VerifierReply, request, self.task.workspace, self.cancel)
+            reply = ask_twice(self.loop, agent, VerifierReply, request, self.task.workspace, self.cancel)
         except BadInput as error:
             raise Held(f"the verifier gave no verdict: {error.message}") from None
-        record_reasoning(self.shop, agent, briefing["id"], reply.reasoning)
+        record_reasoning(self.loop, agent, briefing["id"], reply.reasoning)
         return reply
 
     def _count_key_results(self, car: Car, unmet: dict[str, str], opinion: VerifierReply | None) -> None:
-        shop, agent = self.shop, self.shop.setup.only("verifier")
-        if self.task.input.run == shop.run:
-            record_survey(shop, car.merged, unmet)
+        loop, agent = self.loop, self.loop.setup.only("verifier")
+        if self.task.input.run == loop.run:
+            record_key_results(loop, car.merged, unmet)
         if opinion and agent:
-            unchecked = {it["id"] for it in shop.ledger().run(shop.run)["key_results"] if not it["check"]}
+            unchecked = {it["id"] for it in loop.ledger().run(loop.run)["key_results"] if not it["check"]}
             for name in unchecked.intersection(opinion.met):
                 with contextlib.suppress(Refused):
-                    shop.ledger(agent.name).meet(name, run=shop.run, evidence=f"At {car.merged}: {opinion.reasoning}")
+                    loop.ledger(agent.name).meet(name, run=loop.run, evidence=f"At {car.merged}: {opinion.reasoning}")
 
     def _accept(self, landing: Landing) -> None:
-        ledger, id = self.shop.ledger(), self.task.input.proposal
+        ledger, id = self.loop.ledger(), self.task.input.proposal
         try:
             try:
                 ledger.accept(id, commit=landing.merged, submission=landing.submission)
@@ -169,18 +169,18 @@ class Verification:
                 raise Held(f"it has landed, but {refusal.message}") from None
 
     def _current(self) -> Briefing:
-        briefing = running_attempt(self.shop, self.task)
+        briefing = running_attempt(self.loop, self.task)
         if (briefing["submission"] or {}).get("hash") != self.submitted.submission:
-            raise Ended("stale", "its submission was replaced")
+            raise AttemptEnded("stale", "its submission was replaced")
         return briefing
 
-    def _rejected(self, why: str) -> Ended:
+    def _rejected(self, why: str) -> AttemptEnded:
         text = f"{why}\nThe rejected work is in commit {self.submitted.commit}."
-        self.shop.ledger().reject(self.task.input.proposal, text, submission=self.submitted.submission)
-        return Ended("rejected", why)
+        self.loop.ledger().reject(self.task.input.proposal, text, submission=self.submitted.submission)
+        return AttemptEnded("rejected", why)
 
     def _save(self, checkpoint: Submitted | Landing) -> None:
-        if not self.shop.journal.save(self.task.id, checkpoint):
+        if not self.loop.journal.save(self.task.id, checkpoint):
             raise Stopped
 
     def _wait(self, is_over: Callable[[], bool], signal: threading.Event) -> None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from ...agents.loop.driver import Driver
     from ...agents.loop.journal import Task
-    from ...agents.loop.outlook import Outlook
+    from ...agents.loop.run_state import RunState
 
 _EXIT_CODES = {"met": 0, "no_proposals": NotFound.exit_code, "needs_person": NotFound.exit_code, "interrupted": 130}
 _DOINGS = {"starting": "building", "built": "submitting", "submitted": "being checked"}
@@ -48,7 +48,7 @@ def loop(call: Call) -> Reply:
     with contextlib.ExitStack() as stack:
         hooks = _live_view(stack) if call.err.is_terminal else _log(call.err)
         reply = run_loop(call.ledger, Path.cwd(), task, task_id, on_start=_stop_on_signals, **hooks)
-    _print_account(call.out, reply)
+    _print_summary(call.out, reply)
     call.exit_code = _EXIT_CODES.get(reply["stopped"], Refused.exit_code)
     return reply
 
@@ -76,7 +76,7 @@ def _live_view(stack: contextlib.ExitStack) -> dict[str, Any]:
     from rich.text import Text
 
     def while_open(draw: Callable[[], object]) -> None:
-        with contextlib.suppress(OSError):  # a closed terminal must not cost the account
+        with contextlib.suppress(OSError):  # a closed terminal must not lose the summary
             draw()
 
     live = Live(console=Console(stderr=True), auto_refresh=False, transient=True)
@@ -84,18 +84,18 @@ def _live_view(stack: contextlib.ExitStack) -> dict[str, Any]:
     stack.callback(while_open, live.stop)
     return {
         "say": lambda text: while_open(lambda: live.console.print(Text(one_line(text)))),
-        "watcher": lambda outlook, tasks: while_open(lambda: live.update(_picture(outlook, tasks), refresh=True)),
+        "watcher": lambda run_state, tasks: while_open(lambda: live.update(_picture(run_state, tasks), refresh=True)),
     }
 
 
-def _picture(outlook: "Outlook", tasks: "list[Task]") -> "RenderableType":
+def _picture(run_state: "RunState", tasks: "list[Task]") -> "RenderableType":
     from rich.console import Group
     from rich.table import Column, Table
     from rich.text import Text
 
-    key_results = outlook.run["key_results"]
+    key_results = run_state.run["key_results"]
     met = f"{sum(key_result['met'] for key_result in key_results)} of {len(key_results)} key results met"
-    heading = Text(one_line(f"{outlook.run['id']}  {met}  {outlook.run['objective']}"), "bold", no_wrap=True)
+    heading = Text(one_line(f"{run_state.run['id']}  {met}  {run_state.run['objective']}"), "bold", no_wrap=True)
     columns = (Column(no_wrap=True), Column(no_wrap=True, max_width=48), Column(no_wrap=True, ratio=1))
     table = Table.grid(*columns, padding=(0, 2), expand=True)
 
@@ -105,11 +105,11 @@ def _picture(outlook: "Outlook", tasks: "list[Task]") -> "RenderableType":
     for it in key_results:
         row("green" if it["met"] else "dim", it["id"], "met" if it["met"] else "not met", it["description"])
     phases = {task.input.proposal: _DOINGS.get(task.phase, task.phase) for task in tasks if task.state == "running"}
-    for id, proposal in outlook.ours.items():
+    for id, proposal in run_state.ours.items():
         if proposal["builder"]:
             doing = f"{proposal['builder']}: milestone {proposal['milestone']} {phases.get(id, proposal['state'])}"
             row("cyan", id, doing, proposal["title"])
-        elif waits := outlook.waits.get(id):
+        elif waits := run_state.waits.get(id):
             needs = (
                 it["on"] if it["kind"] == "after" else f"{it['on']} ({it['proposal'] or 'unclaimed'})" for it in waits
             )
@@ -119,7 +119,7 @@ def _picture(outlook: "Outlook", tasks: "list[Task]") -> "RenderableType":
     return Group(Text(), heading, table)
 
 
-def _print_account(out: Screen, reply: dict[str, Any]) -> None:
+def _print_summary(out: Screen, reply: dict[str, Any]) -> None:
     out.line(Styled(f"{reply['run']}: {reply['message']}", "green" if reply["met"] else "yellow"))
     figures = reply["metrics"]
     out.fields(

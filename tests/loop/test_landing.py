@@ -79,9 +79,9 @@ def test_a_stale_attempt_never_lands_even_if_the_loop_has_not_heard(loop):
     ada = loop.project.api("ada")
     seen = []
 
-    def be_slow_to_hear(outlook, tasks):
+    def be_slow_to_hear(run_state, tasks):
         """The loop's main thread is held here while the attempt is replaced and its checks end."""
-        if tasks and outlook.ours and outlook.ours["P1"]["state"] == "submitted" and not seen:
+        if tasks and run_state.ours and run_state.ours["P1"]["state"] == "submitted" and not seen:
             loop.wait_for("checking")
             loop.ledger.cancel("P1")
             ada.take("P1")

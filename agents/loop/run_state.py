@@ -1,11 +1,11 @@
-"""The ledger as it bears on one run."""
+"""A run's state, read from the ledger, and the views of it that agents are given."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from ...client.replies import KeyResult, Proposal, Run, Wait
+from .context import LoopContext
 from .scratch import names
-from .workshop import Workshop
 
 _SHOWN = 100
 _FILES_SHOWN = 300
@@ -13,7 +13,7 @@ _DECLARED = ("id", "title", "state", "author", "paths", "provides", "needs", "af
 
 
 @dataclass(frozen=True)
-class Outlook:
+class RunState:
     run: Run
     live: dict[str, Proposal]
     ours: dict[str, Proposal]  # the task's live proposals, and all that they wait for
@@ -26,13 +26,13 @@ class Outlook:
         return all(key_result["met"] for key_result in self.run["key_results"])
 
 
-def read_outlook(shop: Workshop) -> Outlook:
-    ledger = shop.ledger()
+def read_run_state(loop: LoopContext) -> RunState:
+    ledger = loop.ledger()
     # Work in hand may be done on the ledger before its key results are counted.
-    in_hand = {task.input.proposal for task in shop.journal.live()}
+    in_hand = {task.input.proposal for task in loop.journal.live()}
     live = {proposal["id"]: proposal for proposal in ledger.list("live", limit=0)["items"]}
-    run = ledger.run(shop.run)
-    found = [id for id, proposal in live.items() if proposal["run"] in shop.task_runs]
+    run = ledger.run(loop.run)
+    found = [id for id, proposal in live.items() if proposal["run"] in loop.task_runs]
     served = {name for id in found for name in live[id]["key_results"]}
     waits: dict[str, list[Wait]] = {}
     for id in found:  # it grows as blockers are found
@@ -41,39 +41,39 @@ def read_outlook(shop: Workshop) -> Outlook:
             blockers = dict.fromkeys(wait["proposal"] for wait in waits[id])
             found.extend(blocker for blocker in blockers if blocker and blocker in live and blocker not in found)
     unserved = [it for it in run["key_results"] if not it["met"] and it["id"] not in served]
-    wanted = {it["id"] for it in unserved if in_hand.isdisjoint(it["proposals"]) and not awaits_judgement(shop, it)}
+    wanted = {it["id"] for it in unserved if in_hand.isdisjoint(it["proposals"]) and not awaits_judgement(loop, it)}
     wanted |= {wait["on"].removeprefix("gap:") for each in waits.values() for wait in each if not wait["proposal"]}
-    return Outlook(run, live, {id: live[id] for id in found}, waits, unserved, frozenset(wanted))
+    return RunState(run, live, {id: live[id] for id in found}, waits, unserved, frozenset(wanted))
 
 
-def awaits_judgement(shop: Workshop, key_result: KeyResult) -> bool:
-    """Its work is finished, and nothing in the loop can tell whether that met it."""
-    return not key_result["check"] and bool(key_result["proposals"]) and not shop.setup.only("verifier")
+def awaits_judgement(loop: LoopContext, key_result: KeyResult) -> bool:
+    """Whether a person must mark the key result: work was proposed for it, and it has no check and no verifier."""
+    return not key_result["check"] and bool(key_result["proposals"]) and not loop.setup.only("verifier")
 
 
-def ledger_view(shop: Workshop, outlook: Outlook, commit: str) -> dict[str, Any]:
+def ledger_view(loop: LoopContext, run_state: RunState, commit: str) -> dict[str, Any]:
     """What proposers and the reviewer see: claims and titles, and never an interface's text."""
-    ledger = shop.ledger()
+    ledger = loop.ledger()
     listed = ledger.unclaimed(limit=0)["items"]
     unclaimed: list[dict[str, Any]] = [
-        {**item} for item in listed if item["id"] in outlook.wanted and item.get("run", shop.run) == shop.run
+        {**item} for item in listed if item["id"] in run_state.wanted and item.get("run", loop.run) == loop.run
     ]
     for item in unclaimed:
         item["similar"] = ledger.similar(item["title"], limit=3)["items"]
         if item["kind"] == "gap":
             item["body"] = ledger.cat(ledger.gap(item["id"])["body"]).decode(errors="replace")
-        elif output := shop.survey.failures.get(item["id"]):
+        elif output := loop.checked.failures.get(item["id"]):
             item["check_output"] = output
-    other_gaps = [item for item in listed if item["kind"] == "gap" and item["id"] not in outlook.wanted]
-    others = [proposal for id, proposal in outlook.live.items() if id not in outlook.ours]
+    other_gaps = [item for item in listed if item["kind"] == "gap" and item["id"] not in run_state.wanted]
+    others = [proposal for id, proposal in run_state.live.items() if id not in run_state.ours]
     return {
-        "run": run_view(outlook.run),
+        "run": run_view(run_state.run),
         "unclaimed": unclaimed,
         "other_gaps": other_gaps[:_SHOWN],
-        "live": [declared(proposal) for proposal in [*outlook.ours.values(), *others[-_SHOWN:]]],
+        "live": [declared(proposal) for proposal in [*run_state.ours.values(), *others[-_SHOWN:]]],
         "finished": [declared(proposal) for proposal in ledger.list("done", limit=0)["items"][-_SHOWN:]],
-        "withdrawn": [declared(it) for it in ledger.list("withdrawn", run=shop.run, limit=0)["items"][-_SHOWN:]],
-        "files": names(shop.root, "ls-tree", "-r", commit)[:_FILES_SHOWN],
+        "withdrawn": [declared(it) for it in ledger.list("withdrawn", run=loop.run, limit=0)["items"][-_SHOWN:]],
+        "files": names(loop.root, "ls-tree", "-r", commit)[:_FILES_SHOWN],
     }
 
 

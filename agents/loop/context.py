@@ -1,4 +1,4 @@
-"""What the loop's threads share."""
+"""What the loop's threads share, and the ways in which an attempt stops."""
 
 import threading
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from .settings import VERIFIER, Setup
 from .train import Train
 
 
-class Ended(Exception):
+class AttemptEnded(Exception):
     """An attempt is over."""
 
     def __init__(self, outcome: Outcome, detail: str) -> None:
@@ -38,7 +38,7 @@ class Target:
 
 
 @dataclass
-class Survey:
+class KeyResultChecks:
     """The key results' checks as they last ran on the target."""
 
     commit: str | None = None
@@ -48,7 +48,7 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Workshop:
+class LoopContext:
     root: Path
     state: str
     setup: Setup
@@ -58,8 +58,10 @@ class Workshop:
     scratch: Scratch
     say: Callable[[str], None]
     train: Train = field(default_factory=Train)
-    survey: Survey = field(default_factory=Survey)
-    setbacks: dict[str, str] = field(default_factory=dict)  # by proposer: why its latest round registered nothing
+    checked: KeyResultChecks = field(default_factory=KeyResultChecks)
+    proposer_errors: dict[str, str] = field(
+        default_factory=dict
+    )  # by proposer: why its latest round registered nothing
     registering: threading.Lock = field(default_factory=threading.Lock)
     stopping: threading.Event = field(default_factory=threading.Event)
 
