@@ -1,4 +1,4 @@
-"""Durations as people type them."""
+"""Durations and dates as people type them."""
 
 from .errors import BadInput
 
@@ -16,6 +16,25 @@ def parse_duration(text: str) -> int:
     if not 0 < seconds <= _LONGEST_SECONDS:
         raise BadInput(f"the duration {text!r} must be between 1s and 365d")
     return seconds
+
+
+def parse_date(text: str) -> int:
+    """The Unix time of `2027-03-01` or `2027-03-01T09:00+01:00`. Without an offset it is UTC."""
+    from datetime import UTC, datetime
+
+    try:
+        moment = datetime.fromisoformat(text.strip())
+        return max(int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()), 0)
+    except (ValueError, OverflowError):
+        advice = "write one such as 2027-03-01 or 2027-03-01T09:00, or a duration such as 2h or 7d"
+        raise BadInput(f"{text[:40]!r} is not a date: {advice}") from None
+
+
+def parse_moment(text: str, now: int, *, ago: bool) -> int:
+    """The Unix time of a date, or of a duration before or after `now`."""
+    if text.strip()[-1:].lower() in _UNIT_SECONDS and text.strip()[:1].isdecimal():
+        return now - parse_duration(text) if ago else now + parse_duration(text)
+    return parse_date(text)
 
 
 def spoken_duration(seconds: float) -> str:

@@ -31,16 +31,64 @@ class ProposalRecord(Record):
     request: str = ""  # a digest of the request, by which a repeat is known
     unit: str | None = None  # the hash of the Work Unit that it came from
     automatic: bool = False  # opened by a guard, not asked for by name
+    labels: list[str] = Field(default_factory=list)
+    type: str = ""
+    parents: list[str] = Field(default_factory=list)  # as a gap's
 
 
 class GapRecord(Record):
+    """A gap as it was opened. The index keeps one with every later change applied."""
+
     title: str
     body: str
-    paths: list[str] = []
+    paths: list[str] = Field(default_factory=list)
     priority: int = 2
+    labels: list[str] = Field(default_factory=list)
+    type: str = ""
+    # Both hold portable ids, which an export keeps and which may name a gap that a later import brings.
+    parents: list[str] = Field(default_factory=list)
+    blockers: list[str] = Field(default_factory=list)
+    status: str = "open"  # any other word, such as `deferred` or `in_progress`, keeps it from being offered
+    assignee: str = ""  # in the tracker that it was imported from
+    defer_until: int = 0
+    close_reason: str = ""
+    terms: dict[str, Any] = Field(default_factory=dict)  # what else a plan said, for the proposal that takes it
     source: str | None = None  # its id in the tracker that it was imported from
-    depends_on: list[str] = []  # ids in that tracker; advice only
-    details: dict[str, str] = {}  # its other fields in that tracker
+    depends_on: list[str] = Field(default_factory=list)
+    original: dict[str, Any] = Field(default_factory=dict)  # the issue there, whole; format 1 has only `details`
+    details: dict[str, str] = Field(default_factory=dict)  # its other fields there, as text
+
+
+class GapChangeRecord(Record):
+    """Names only what changes, so that changes made at once to different fields, or to one list, all hold."""
+
+    title: str | None = None
+    body: str | None = None
+    priority: int | None = None
+    type: str | None = None
+    parents: list[str] | None = None
+    status: str | None = None
+    assignee: str | None = None
+    defer_until: int | None = None
+    close_reason: str | None = None
+    added: dict[Literal["paths", "labels", "blockers"], list[str]] = Field(default_factory=dict)
+    dropped: dict[Literal["paths", "labels", "blockers"], list[str]] = Field(default_factory=dict)
+    imported: str | None = None  # the hash of the GapRecord of the later import that brought the change
+
+    @property
+    def replaced(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True, exclude={"format", "added", "dropped", "imported"})
+
+    def applied_to(self, gap: GapRecord) -> GapRecord:
+        lists = {
+            name: [
+                item
+                for item in dict.fromkeys([*getattr(gap, name), *self.added.get(name, [])])
+                if item not in self.dropped.get(name, [])
+            ]
+            for name in self.added.keys() | self.dropped.keys()
+        }
+        return gap.model_copy(update=self.replaced | lists)
 
 
 class RunRecord(Record):

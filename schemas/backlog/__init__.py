@@ -1,0 +1,1 @@
+"""Issues of other trackers, and plans, as gaps."""
