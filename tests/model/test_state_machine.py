@@ -1,6 +1,6 @@
 """Random operations on the real service and contracts, beside the independent rules of support/rules.py.
 
-For a longer search: MODEL_EXAMPLES=200 MODEL_SEED=7 pytest tests/model -s
+For a longer search: MODEL_EXAMPLES=200 MODEL_SEED=7 pytest tests/model -s -m "not long"
 """
 
 import copy
@@ -48,8 +48,9 @@ seeds = st.integers(0, 2**32)
 
 
 class Machine(RuleBasedStateMachine):
-    def __init__(self, folder, seen):
+    def __init__(self, folder, seen, search):
         super().__init__()
+        self.search = search
         self.project, self.seen, self.history = Project(folder), seen, []
         self.ledger = InProcess(self.project)
         self.reader = self.ledger.api("reader")
@@ -58,7 +59,7 @@ class Machine(RuleBasedStateMachine):
 
     def random(self, seed):
         self.is_sound = False
-        return Random(f"{SEED} {self.project.path.name} {len(self.history)} {seed}")
+        return Random(f"{self.search} {self.project.path.name} {len(self.history)} {seed}")
 
     @initialize(seed=seeds)
     def begin(self, seed):
@@ -274,16 +275,20 @@ def expected(model, work):
     }
 
 
-def test_the_ledger_follows_the_rules(tmp_path_factory):
+@pytest.mark.parametrize(
+    ("search", "examples"),
+    [(SEED, EXAMPLES), *(pytest.param(f"{SEED}{it}", 15, marks=pytest.mark.long) for it in "ab")],
+)
+def test_the_ledger_follows_the_rules(tmp_path_factory, search, examples):
     seen = Counter()
     limits = settings(
         report_multiple_bugs=False,
-        max_examples=EXAMPLES,
+        max_examples=examples,
         stateful_step_count=40,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(lambda: Machine(tmp_path_factory.mktemp("ledger"), seen), settings=limits)
+    run_state_machine_as_test(lambda: Machine(tmp_path_factory.mktemp("ledger"), seen, search), settings=limits)
     print(f"{seen.total()} operations:", *sorted(seen.items()), sep="\n")
 
     # Only what any search of this length meets, so that it cannot pass by doing nothing.

@@ -5,6 +5,7 @@ ledger may name any one, and changes nothing unless that set is empty.
 """
 
 import copy
+import pickle
 import re
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
@@ -159,7 +160,7 @@ class Facts:
 class Rules(Facts):
     def apply(self, operation, agent, **arguments):
         """The refusal codes, and the ledger after the operation. This one is left as it was."""
-        new = copy.deepcopy(self)
+        new = pickle.loads(pickle.dumps(self))  # a deep copy, many times quicker
         if "id" in arguments and arguments["id"] in new.works:
             arguments["work"] = new.works[arguments.pop("id")]
         refusals = getattr(new, operation)(agent, **arguments) or set()
