@@ -15,6 +15,7 @@ from .outcomes import (
     call_message,
     find_receipt,
     has_succeeded,
+    is_sealed,
     meaning_of,
     simulate,
     unfunded,
@@ -27,6 +28,7 @@ _POLL_SECONDS = 0.05
 _OUTAGE_SECONDS = 4
 _ATTEMPTS = 4
 _RECENT_BLOCKS = 64
+_FINAL_REFUSALS = (Cause.REVERTED, Cause.OUT_OF_GAS, Cause.OVERSIZED)  # a served embedded chain mines no failure
 _FATES = {"unknown": "the write's fate is unknown: it may yet be mined", "not_written": "nothing was written"}
 
 
@@ -44,7 +46,7 @@ class Delivery:
         message = call_message(address, to_hex(draft.to) if draft.to else None, draft.data, draft.value)
         try:
             for _ in range(_ATTEMPTS):
-                gas = min(self._estimate(message) * 5 // 4 + 50_000, TRANSACTION_GAS)
+                gas = self._with_margin(self._estimate(message))
                 nonce = self._number("eth_getTransactionCount", address, "latest")
                 found = self._fill_nonce(address, replace(draft, nonce=nonce, gas=gas), sign)
                 self._in_doubt = False
@@ -90,6 +92,13 @@ class Delivery:
                     raise
         return int(simulate(self._ask, "eth_estimateGas", message, "pending"), 16)
 
+    def _with_margin(self, gas: int) -> int:
+        """Only a network that allows more than the usual cap estimates more, and then a block is the bound."""
+        most = TRANSACTION_GAS
+        if gas > most:
+            most = max(gas, int(self._ask("eth_getBlockByNumber", ["latest", False])["gasLimit"], 16))
+        return min(gas * 5 // 4 + 50_000, most)
+
     def _refusal_at(self, message: dict[str, str], block: int) -> bytes | None:
         try:
             self._ask("eth_call", [message, hex(block)])
@@ -119,7 +128,7 @@ class Delivery:
                 raws.append(sign(offered := transaction))
             error = self._broadcast(raws[-1])
             cause = classify(error) if error else None
-            if error and cause in (Cause.REVERTED, Cause.OUT_OF_GAS):  # a served embedded chain mines no failure
+            if error and cause in _FINAL_REFUSALS:
                 raise meaning_of(error)
             if cause is Cause.UNDERPRICED and attempt < _ATTEMPTS:
                 continue
@@ -154,17 +163,18 @@ class Delivery:
     def _revive(self, raws: list[bytes]) -> bool:
         """Send a journalled transaction again. False if the node neither takes it nor holds one of its rivals."""
         error = self._broadcast(raws[-1])
-        if error and classify(error) in (Cause.REVERTED, Cause.OUT_OF_GAS, Cause.UNFUNDED, Cause.UNDERPRICED):
+        if error and classify(error) in (*_FINAL_REFUSALS, Cause.UNFUNDED, Cause.UNDERPRICED):
             return any(self._ask("eth_getTransactionByHash", [transaction_hash(raw)]) for raw in raws)
         return True
 
     def _watch(self, address: str, nonce: int, raws: list[bytes], until: float) -> tuple[bool, Any]:
         """Whether the nonce was spent in time, and our receipt if it was spent on us."""
         while True:
-            if found := find_receipt(self._ask, raws):
-                return True, found
             head = self._number("eth_blockNumber")
-            is_spent = self._number("eth_getTransactionCount", address, hex(head)) > nonce
+            found = find_receipt(self._ask, raws)
+            if found and is_sealed(found, head):
+                return True, found
+            is_spent = not found and self._number("eth_getTransactionCount", address, hex(head)) > nonce
             if is_spent and self._spender(address, nonce, head) not in set(map(transaction_hash, raws)):
                 return True, find_receipt(self._ask, raws)
             if not self._pause(until):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..protocol.errors import Failure
+from ..protocol.errors import BadInput, Failure
 from ..protocol.limits import TRANSACTION_GAS
 from .quirks import Cause, classify, revert_data
 from .rpc import RpcError, to_hex
@@ -61,12 +61,18 @@ def _burns_all_gas(request: Request, message: dict[str, str], block: str) -> boo
 
 
 def call_message(sender: str | None, to: str | None, data: bytes, value: int) -> dict[str, str]:
-    fields = {"from": sender, "to": to, "data": to_hex(data), "value": hex(value), "gas": hex(TRANSACTION_GAS)}
+    """A creation names no gas: the price of code is the network's, and may pass our limit for a call (EIP-8037)."""
+    fields = {"from": sender, "to": to, "data": to_hex(data), "value": hex(value), "gas": to and hex(TRANSACTION_GAS)}
     return {name: field for name, field in fields.items() if field}
 
 
 def find_receipt(request: Request, raws: list[bytes]) -> Any:
     return next(filter(None, (request("eth_getTransactionReceipt", [transaction_hash(raw)]) for raw in raws)), None)
+
+
+def is_sealed(found: Any, head: int) -> bool:
+    """Some rollups give a receipt while its block is still being built, when no read shows the write yet."""
+    return int(found["blockNumber"] or hex(head + 1), 16) <= head and bool(int(found["blockHash"] or "0x0", 16))
 
 
 def has_succeeded(found: Any) -> bool:
@@ -84,6 +90,9 @@ def meaning_of(error: RpcError) -> Exception:
             return Reverted(revert_data(error))
         case Cause.OUT_OF_GAS:
             return OutOfGas(error.message)
+        case Cause.OVERSIZED:
+            message = f"the node takes no transaction this large ({error.message}): claim folders, or split the work"
+            return BadInput(message, code="too_large")
         case _:
             return as_failure(error)
 

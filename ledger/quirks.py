@@ -15,6 +15,7 @@ class Cause(Enum):
     NONCE_HELD = auto()
     UNDERPRICED = auto()
     UNFUNDED = auto()
+    OVERSIZED = auto()
     BUSY = auto()
     PRUNED = auto()
     UNKNOWN_BLOCK = auto()
@@ -26,30 +27,38 @@ _FRAGMENTS = {
     Cause.OUT_OF_GAS: r"out ?of ?gas|oog\b|gas required exceeds|gas limit too high|gas limit cap exceeded"
     "|intrinsic gas|exceeds block gas limit",
     Cause.REVERTED: "revert",
-    Cause.ALREADY_KNOWN: r"already known|\bknown transaction|already imported",
-    Cause.NONCE_USED: "nonce too low",
-    Cause.NONCE_HELD: "replacement transaction underpriced",
-    Cause.UNDERPRICED: "underpriced|less than block base fee|gas price below",
-    Cause.UNFUNDED: "insufficient funds|cost exceeds account balance",
+    Cause.ALREADY_KNOWN: r"already ?known|\bknown transaction|already imported",
+    Cause.NONCE_USED: "nonce too low|oldnonce",
+    Cause.NONCE_HELD: "replacement transaction underpriced|replacementnotallowed|ownnoncealreadyused",
+    Cause.UNDERPRICED: "underpriced|less than block base fee|gas price below|feetoolow",
+    Cause.UNFUNDED: "insufficient ?funds|cost exceeds account balance|insufficient sender balance",
+    Cause.OVERSIZED: "oversized data|maxtxsizeexceeded",
     Cause.BUSY: "indexing is in progress|rate limit|too many requests",
     Cause.PRUNED: "pruned|missing trie node|historical state",
     Cause.NO_FINALITY_TAG: "(finalized|safe) (header|block) not found|invalid block number params",
     Cause.UNKNOWN_BLOCK: "unknown block|(block|header) not found|beyond current head block|blockoutofrange",
 }
 _CODES = {REVERTED: Cause.REVERTED, 429: Cause.BUSY, 4444: Cause.PRUNED}
+_VM_ERROR = -32015  # Nethermind's. Its message is always the same, and `data` has the cause
+_REVERT_DATA = re.compile("(?:Reverted )?(0x(?:[0-9a-fA-F]{2})*)")
 
 
 def classify(error: RpcError) -> Cause:
     # A revert's message can quote the contract, so its code goes first.
     if error.code in _CODES:
         return _CODES[error.code]
-    found = (cause for cause, pattern in _FRAGMENTS.items() if re.search(pattern, error.message, re.IGNORECASE))
+    words = error.message
+    if error.code == _VM_ERROR and isinstance(error.data, str):
+        if error.data.lower().startswith(("0x", "revert")):
+            return Cause.REVERTED
+        words += f" {error.data}"
+    found = (cause for cause, pattern in _FRAGMENTS.items() if re.search(pattern, words, re.IGNORECASE))
     return next(found, Cause.UNKNOWN)
 
 
 def revert_data(error: RpcError) -> bytes:
-    is_hex = isinstance(error.data, str) and re.fullmatch("0x([0-9a-fA-F]{2})*", error.data)
-    return from_hex(error.data) if is_hex else b""
+    found = isinstance(error.data, str) and _REVERT_DATA.fullmatch(error.data)
+    return from_hex(found[1]) if found else b""
 
 
 @dataclass(frozen=True)
@@ -61,9 +70,11 @@ class Shrink:
 
 
 _STATED_LIMIT = re.compile(r"(?:maximum block range:?|up to an?|exceeds limit of|limited to an?) (\d[\d,]*)")
-_SUGGESTED_RANGE = re.compile(r"\[(0x[0-9a-f]+), ?(0x[0-9a-f]+)\]")
-_TOO_MANY_LOGS = re.compile(r"response size exceeded|more than [\d,]+ results|query timeout")
-_TOO_MANY_BLOCKS = re.compile("range limit|block range")
+_SUGGESTED_RANGE = re.compile(r"\[(0x[0-9a-f]+), ?(0x[0-9a-f]+)\]|retry with the range ([1-9]\d*|0)-([1-9]\d*|0)")
+_TOO_MANY_LOGS = re.compile(
+    r"response (size exceeded|too large)|more than [\d,]+ results|exceeds max results|query timeout"
+)
+_TOO_MANY_BLOCKS = re.compile("range limit|block range|range too large")
 
 
 def log_query_advice(error: RpcError, span_blocks: int) -> Shrink | Cause:
@@ -94,4 +105,7 @@ def log_query_advice(error: RpcError, span_blocks: int) -> Shrink | Cause:
 def _suggested_blocks(error: RpcError) -> int:
     ends = f"[{error.data.get('from')}, {error.data.get('to')}]" if isinstance(error.data, dict) else ""
     found = _SUGGESTED_RANGE.search(f"{ends} {error.message}".lower())
-    return int(found[2], 16) - int(found[1], 16) + 1 if found else 0
+    if not found:
+        return 0
+    first, last = (int(end, 0) for end in found.groups() if end)
+    return last - first + 1

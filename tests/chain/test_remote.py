@@ -37,12 +37,13 @@ CAUSES = {
     Cause.UNKNOWN_BLOCK: ["geth_past_head", "geth_unknown_block", "besu_unknown_block"],
     Cause.NO_FINALITY_TAG: ["geth_no_finality", "besu_no_finality"],
     Cause.PRUNED: ["pruned"],
-    Cause.NONCE_USED: ["geth_nonce_used", "besu_nonce_used"],
-    Cause.ALREADY_KNOWN: ["geth_known", "besu_known"],
-    Cause.NONCE_HELD: ["geth_nonce_held", "besu_nonce_held"],
-    Cause.UNDERPRICED: ["underpriced"],
-    Cause.OUT_OF_GAS: ["geth_gas_cap", "besu_gas_cap"],
-    Cause.REVERTED: ["revert"],
+    Cause.NONCE_USED: ["geth_nonce_used", "besu_nonce_used", "nethermind_nonce_used"],
+    Cause.ALREADY_KNOWN: ["geth_known", "besu_known", "nethermind_known"],
+    Cause.NONCE_HELD: ["geth_nonce_held", "besu_nonce_held", "nethermind_nonce_held"],
+    Cause.UNDERPRICED: ["underpriced", "nethermind_underpriced"],
+    Cause.OVERSIZED: ["geth_oversized"],
+    Cause.OUT_OF_GAS: ["geth_gas_cap", "besu_gas_cap", "nethermind_gas_cap"],
+    Cause.REVERTED: ["revert", "nethermind_revert"],
     Cause.BUSY: ["indexing", "rate_limit"],
     Cause.UNKNOWN: ["besu_past_head"],  # it means something only for eth_getLogs
 }
@@ -55,7 +56,7 @@ def test_every_known_error_is_classified(proxy, remote):
         found[name] = refusal(remote)
     expected = {name: cause for cause, names in CAUSES.items() for name in names}
     assert {name: classify(error) for name, error in found.items()} == expected
-    assert revert_data(found["revert"]) == bytes.fromhex("12345678")
+    assert revert_data(found["revert"]) == revert_data(found["nethermind_revert"]) == bytes.fromhex("12345678")
     advice = [log_query_advice(found[name], 2000) for name in ("geth_past_head", "besu_past_head", "pruned")]
     assert advice == [Cause.UNKNOWN_BLOCK, Cause.UNKNOWN_BLOCK, Cause.PRUNED]
     assert classify(RpcError(-32000, "unknown transaction")) is Cause.UNKNOWN
@@ -78,6 +79,7 @@ def test_each_log_limit_gives_a_smaller_span(proxy, remote, sender, key, claims)
         "alchemy_free": Shrink(10, True),
         "alchemy_size": Shrink(22, False),
         "infura_size": Shrink(22, False),
+        "reth_size": Shrink(22, False),
         "infura_span": Shrink(100, True),
         "quicknode": Shrink(1000, True),
         "quicknode_trial": Shrink(5, True),

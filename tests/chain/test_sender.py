@@ -13,7 +13,7 @@ from workledger.ledger.remote import RemoteChain
 from workledger.ledger.rpc import from_hex, to_hex
 from workledger.ledger.sender import OutOfGas, Reverted, Sender
 from workledger.ledger.signing import Key, Transaction, decode, transaction_hash
-from workledger.protocol.errors import Failure
+from workledger.protocol.errors import BadInput, Failure
 
 from . import programs
 from .programs import CLAIMS, CLOCK, GLUTTON, creation, word
@@ -209,3 +209,20 @@ def test_a_served_embedded_chain_works_as_a_network(chain, sender, key, claims):
         with pytest.raises(Reverted):
             served.send(key, claims, word(2), on_signed=journal.append)
         assert (len(journal), served.resume(journal), chain.database.height()) == (1, None, 3)
+
+
+def test_a_transaction_that_the_node_finds_too_large_is_bad_input(net):
+    net.proxy.inject(SEND, ERRORS["geth_oversized"])
+    with pytest.raises(BadInput) as refusal:
+        net.send()
+    assert (refusal.value.code, net.count()) == ("too_large", 0)
+
+
+def test_a_creation_gets_the_gas_that_the_node_asks_for_it(net):
+    def dear_code(request, forward):
+        is_capped = "gas" in request["params"][0]
+        return (ERRORS["geth_gas_cap"] if is_capped else faults.result(hex(26_000_000)))(request, forward)
+
+    net.proxy.inject("eth_estimateGas", dear_code)
+    assert Sender(net.remote, CHAIN_ID).send(net.key, None, creation(COUNTER), on_signed=net.journal.append).contract
+    assert decode(net.journal[0])[0].gas == 30_000_000  # a quarter more would not fit in anvil's block

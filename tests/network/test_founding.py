@@ -6,7 +6,7 @@ import tomllib
 import pytest
 from eth_account import Account
 from support.anvil import CHAIN_ID, FREE_GAS, anvil
-from support.faulty_proxy import result
+from support.faulty_proxy import early_receipts, result
 from support.networks import admit, ask, clone_of, found_on, fund
 from workledger.client import BadInput, Failure, NotFound, Refused
 from workledger.ledger.deployment import most_deployment_gas
@@ -278,3 +278,11 @@ def test_ipfs_can_be_added_later_as_the_manual_says(home, machine, proxy, kubo_u
     home.api().join(proxy.url)
     home.api().restore(tmp_path / "bodies.zip")
     assert machine(clone_of(home.project, "later")).api("bob").show("P1")["title"] == "Before IPFS"
+
+
+def test_receipts_that_come_before_their_block_is_sealed(bare_project, machine, proxy):
+    api = machine(bare_project).api()
+    fund(proxy.url, raised(Failure, api.init, rpc=proxy.url).details["address"])
+    proxy.inject("*", early_receipts(), times=None)
+    assert api.init(rpc=proxy.url)["created"]
+    assert api.propose("Fees", paths=["fees.py"], take=True)["state"] == "building"

@@ -89,6 +89,27 @@ def head_behind(blocks):
     return fault
 
 
+def early_receipts():
+    """For "*": a rollup that gives a receipt at once, and seals its block only after the head was asked for twice."""
+    chain = {"sealed": None, "asked": 0}
+
+    def fault(request, forward):
+        head = int(forward({"method": "eth_blockNumber", "params": []}).body["result"], 16)
+        chain["asked"] += request["method"] == "eth_blockNumber" and head != chain["sealed"]
+        if chain["sealed"] is None or chain["asked"] > 2:
+            chain.update(sealed=head, asked=0)
+        sealed = chain["sealed"]
+        if request["method"] == "eth_blockNumber":
+            return Reply({"result": hex(sealed)})
+        reply = forward(request | {"params": [hex(sealed) if it == "latest" else it for it in request["params"]]})
+        found = reply.body.get("result")
+        if isinstance(found, dict) and "status" in found and int(found["blockNumber"], 16) > sealed:
+            return Reply({"result": found | {"blockHash": "0x" + "00" * 32}})
+        return reply
+
+    return fault
+
+
 def on_tags(fault, tags=("safe", "finalized")):
     """Only for requests that name one of these blocks."""
 
@@ -122,6 +143,9 @@ def size_limit(logs, provider="infura"):
         if provider == "infura":
             data = {"from": first, "to": last, "limit": logs}
             return error(-32005, f"query returned more than {logs} results", data)(request, forward)
+        if provider == "reth":
+            message = f"query exceeds max results {logs}, retry with the range {int(first, 16)}-{int(last, 16)}"
+            return error(-32602, message)(request, forward)
         return error(-32602, f"Log response size exceeded. This range should work: [{first}, {last}]")(request, forward)
 
     return fault
@@ -138,6 +162,7 @@ LOG_LIMITS = {
     "alchemy_free": span_limit(10, -32600, "up to a 10 block range; this should work: [{first}, {last}]", 400),
     "alchemy_size": size_limit(20, "alchemy"),
     "infura_size": size_limit(20),
+    "reth_size": size_limit(20, "reth"),
     "infura_span": span_limit(100, -32602, "range {span} exceeds limit of 100"),
     "quicknode": span_limit(1000, -32614, "eth_getLogs is limited to a 1,000 range", 413),
     "quicknode_trial": span_limit(5, -32615, "eth_getLogs is limited to a 5 range", 413),
@@ -158,6 +183,13 @@ ERRORS = {
     "besu_known": error(-32000, "Known transaction"),
     "geth_nonce_held": error(-32000, "replacement transaction underpriced"),
     "besu_nonce_held": error(-32000, "Replacement transaction underpriced"),
+    "nethermind_known": error(-32010, "AlreadyKnown"),
+    "nethermind_nonce_used": error(-32010, "OldNonce, Current nonce: 8, nonce of rejected tx: 7"),
+    "nethermind_nonce_held": error(-32010, "ReplacementNotAllowed"),
+    "nethermind_underpriced": error(-32010, "FeeTooLow"),
+    "nethermind_revert": error(-32015, "VM execution error.", "Reverted 0x12345678"),
+    "nethermind_gas_cap": error(-32015, "VM execution error.", "OutOfGas"),
+    "geth_oversized": error(-32000, "oversized data: transaction size 140090, limit 131072"),
     "underpriced": error(-32000, "transaction underpriced"),
     "geth_gas_cap": error(-32000, "transaction gas limit too high"),
     "besu_gas_cap": error(-32005, "Transaction gas limit cap exceeded"),
