@@ -40,6 +40,9 @@ class Edits:
             )
         self.contents[file] = text if text or file.is_symlink() else None
 
+    def change_block(self, file: Path, block: str, *, add: bool) -> None:
+        self.write(file, (with_block if add else without_block)(self.read(file), block, file))
+
     def change_json(self, file: Path, change: Callable[[dict[str, Any]], None]) -> None:
         """Keeps the file's indentation and line endings, and leaves it alone if its meaning stays the same."""
         text = self.read(file).removeprefix("\ufeff")
@@ -47,7 +50,9 @@ class Edits:
             before, document = (json.loads(text) if text.strip() else {} for _ in range(2))
             change(document)
         except ValueError as error:
-            raise BadInput(f"{file} is not valid JSON ({error}): mend it and run this again") from None
+            raise BadInput(
+                f"{file} is not valid JSON ({error}): mend it, or take out its comments, and try again"
+            ) from None
         except (AttributeError, TypeError):
             raise BadInput(f"{file} does not have the shape that its tool documents: mend it first") from None
         if document != before:
@@ -62,13 +67,19 @@ class Edits:
         for file, text in self.contents.items():
             if text is None:
                 file.unlink(missing_ok=True)
-                if file.parent.parent == self.root and not any(file.parent.iterdir()):
-                    file.parent.rmdir()
+                self._remove_empty_folders(file.parent)
             else:
                 write_for_user(file, text.encode(errors="surrogateescape"))
                 if file in self.programs:
                     file.chmod(file.stat().st_mode | 0o111)
         return list(dict.fromkeys([*self.contents, *(destination for _, destination in self.moves)]))
+
+    def _remove_empty_folders(self, folder: Path) -> None:
+        while self.root in folder.parents and ".git" not in folder.relative_to(self.root).parts:
+            if folder.is_symlink() or any(folder.iterdir()):
+                return
+            folder.rmdir()
+            folder = folder.parent
 
 
 def line_ending(text: str) -> str:

@@ -24,6 +24,7 @@ class Tool(BaseModel):
 class Status(Tool):
     """Start here. The briefing lists your work and what is ready, unclaimed and held. Other views are full lists."""
 
+    only_reads = True  # all that it can record is what git already shows: that submitted work has landed
     view: Literal["briefing", "overview", "ready", "unclaimed", "live", "gaps"] = "briefing"
     limit: int = 20
 

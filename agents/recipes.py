@@ -1,7 +1,10 @@
 """What each agent's tool must be told. The files are committed, so they name no path of one machine."""
 
 import json
+import os
+import re
 import tomllib
+from pathlib import Path
 from typing import Any
 
 from ..protocol.errors import BadInput
@@ -9,6 +12,7 @@ from ..protocol.hooks import GUARD_CALL
 from ..protocol.programs import HOOK_FILES, PROGRAMS
 from ..protocol.variables import SECRET_VARIABLES
 from .edits import Edits, with_block, without_block
+from .grants import CODEX_APPROVALS, CODEX_RULES, CODEX_RULES_FILE, change_grants
 
 PROGRAM_SETTING = "workledger.program"
 FIND_PROGRAM = f"$(command -v workledger || git config {PROGRAM_SETTING})"
@@ -22,8 +26,17 @@ _CODEX_SERVER = f"""\
 command = "sh"
 args = {json.dumps(_SERVER_ARGUMENTS)}
 env_vars = {json.dumps(["WORKLEDGER_AGENT", "WORKLEDGER_DIR", *SECRET_VARIABLES])}
+{CODEX_APPROVALS}
 # workledger:end
 """
+# Else the first turn may have no tools. `required = true` would stop Codex for a teammate who has no workledger.
+_CODEX_WAITS = """\
+# workledger:wait
+mcp_optional_startup_grace_ms = 10000
+# workledger:end
+"""
+_OPENCODE_SCHEMA = {"$schema": "https://opencode.ai/config.json"}  # OpenCode rewrites a file that lacks it
+_GEMINI_CONTEXT = {"fileName": ["GEMINI.md", "AGENTS.md"]}
 _INSTRUCTIONS = """\
 <!-- workledger:begin -->
 ## Sharing this repository
@@ -39,39 +52,97 @@ Several agents work here, and WorkLedger records who holds what. If `workledger`
 
 
 def change_tool(edits: Edits, tool: str, *, add: bool) -> None:
-    """Adds or removes one tool's MCP server and hooks."""
+    """Adds or removes one tool's MCP server, hooks and permissions."""
+    server_file, hooks_file = edits.root / _SERVER_FILES[tool], edits.root / HOOK_FILES[tool]
     if tool == "codex":
-        _change_codex_server(edits, add)
-    elif add or "workledger" in edits.read(edits.root / _SERVER_FILES[tool]):
-        edits.change_json(edits.root / _SERVER_FILES[tool], lambda document: _change_server(document, add))
-    if add or "workledger" in edits.read(edits.root / HOOK_FILES[tool]):
-        edits.change_json(edits.root / HOOK_FILES[tool], lambda document: _change_hooks(document, tool, add))
+        _change_codex_server(edits, server_file, add)
+        edits.change_block(edits.root / CODEX_RULES_FILE, CODEX_RULES, add=add)
+    elif add or "workledger" in edits.read(server_file):
+        edits.change_json(server_file, lambda document: _change_server(document, tool, add))
+    change_hooks(edits, hooks_file, tool, add=add)
+    change_permissions(edits, hooks_file, tool, add=add)
+
+
+def change_hooks(edits: Edits, file: Path, tool: str, *, add: bool) -> None:
+    if tool == "opencode":
+        edits.write(file, _opencode_plugin() if add else "")
+    elif add or "workledger" in edits.read(file):
+        edits.change_json(file, lambda document: _change_hooks(document, tool, add))
+
+
+def change_permissions(edits: Edits, file: Path, tool: str, *, add: bool) -> None:
+    if file.suffix == ".json" and (add or "workledger" in edits.read(file)):
+        edits.change_json(file, lambda document: change_grants(document, tool, add=add))
+
+
+def user_file(tool: str) -> Path | None:
+    """The person's own settings, for a program that `setup --user` knows."""
+    if not (folder := PROGRAMS[tool].user_folder):
+        return None
+    variable, below = folder
+    return Path(moved, below).absolute() if (moved := os.environ.get(variable)) else Path.home() / HOOK_FILES[tool]
 
 
 def change_instructions(edits: Edits, *, add: bool) -> None:
-    file = edits.root / "AGENTS.md"
-    edits.write(file, (with_block if add else without_block)(edits.read(file), _INSTRUCTIONS, file))
+    edits.change_block(edits.root / "AGENTS.md", _INSTRUCTIONS, add=add)
 
 
-def _change_server(document: dict[str, Any], add: bool) -> None:
-    servers = document.setdefault("mcpServers", {})
+def change_claude_instructions(edits: Edits, *, add: bool) -> None:
+    """Claude Code does not read AGENTS.md where it finds a file of its own."""
+    files = [file for name in ("CLAUDE.md", ".claude/CLAUDE.md") if (file := edits.root / name).is_file()]
+    if add and any(map(_leads_to_agents_file, files)):
+        return
+    for file in files[:1] if add else files:
+        if file.resolve() != (edits.root / "AGENTS.md").resolve():
+            edits.change_block(file, _INSTRUCTIONS, add=add)
+
+
+def file_hiding_instructions(root: Path) -> Path | None:
+    """One that Claude Code reads in place of AGENTS.md, unless it gets the instructions all the same."""
+    names = [folder / name for folder in (root, *root.parents) for name in ("CLAUDE.md", "CLAUDE.local.md")]
+    files = [file for file in (root / ".claude/CLAUDE.md", *names) if file.is_file()]
+    is_told = any(_leads_to_agents_file(file) or b"workledger:begin" in file.read_bytes() for file in files)
+    return None if is_told else next(iter(files), None)
+
+
+def _leads_to_agents_file(file: Path) -> bool:
+    imports_it = re.search(rb"(?<![\w`])@(\.\.?/)?AGENTS\.md", file.read_bytes())
+    return bool(imports_it) or file.resolve() == (file.parent / "AGENTS.md").resolve()
+
+
+def _change_server(document: dict[str, Any], tool: str, add: bool) -> None:
+    key, server = "mcpServers", {"command": "sh", "args": _SERVER_ARGUMENTS}
+    if tool == "opencode":
+        key, server = "mcp", {"type": "local", "command": ["sh", *_SERVER_ARGUMENTS]}
+        document.update(_OPENCODE_SCHEMA | document if add else {})
+    servers = document.setdefault(key, {})
     if add:
-        servers.setdefault("workledger", {"command": "sh", "args": _SERVER_ARGUMENTS})
+        servers.setdefault("workledger", server)
     elif PROGRAM_SETTING in json.dumps(servers.get("workledger")):  # else it was registered by hand
         del servers["workledger"]
     if not servers:
-        del document["mcpServers"]
+        del document[key]
+    if tool == "gemini" and add:
+        document.setdefault("context", _GEMINI_CONTEXT)
+    elif tool == "gemini" and document.get("context") == _GEMINI_CONTEXT:
+        del document["context"]
+    if document == _OPENCODE_SCHEMA:
+        document.clear()
 
 
-def _change_codex_server(edits: Edits, add: bool) -> None:
-    file = edits.root / _SERVER_FILES["codex"]
-    text = without_block(edits.read(file), _CODEX_SERVER, file)
+def _change_codex_server(edits: Edits, file: Path, add: bool) -> None:
+    text = edits.read(file).removeprefix("\ufeff")
+    theirs = without_block(without_block(text, _CODEX_SERVER, file), _CODEX_WAITS, file, is_appended=False)
+    if not add:
+        return edits.write(file, theirs) if theirs != text else None
     try:
-        if add and "workledger" not in tomllib.loads(text.removeprefix("\ufeff")).get("mcp_servers", {}):
-            text = with_block(edits.read(file), _CODEX_SERVER, file)
-            tomllib.loads(text.removeprefix("\ufeff"))
-        elif add:
+        settings = tomllib.loads(theirs)
+        if "workledger" in settings.get("mcp_servers", {}):
             return  # registered by hand
+        text = with_block(text, _CODEX_SERVER, file)
+        if "mcp_optional_startup_grace_ms" not in settings:
+            text = with_block(text, _CODEX_WAITS, file, at=0)
+        tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise BadInput(f"{file} cannot take a [mcp_servers.workledger] table ({error}): mend it first") from None
     edits.write(file, text)
@@ -110,6 +181,14 @@ def _hooks(tool: str) -> dict[str, dict[str, Any]]:
         hook = {"command": command} if tool == "cursor" else {"hooks": [{"type": "command", "command": command}]}
         entries[event] = ({"matcher": "|".join(tools)} if tools else {}) | hook
     return entries
+
+
+def _opencode_plugin() -> str:
+    program = PROGRAMS["opencode"]
+    tools = "|".join([*program.edit_tools, str(program.shell_tool)])
+    plugin = Path(__file__).with_name("opencode_plugin.js").read_text("utf-8")
+    plugin = plugin.replace("__TOOLS__", json.dumps(f"^({tools})$"))
+    return plugin.replace("__HOOK__", json.dumps(_shell_command(f"{GUARD_CALL} opencode")))
 
 
 def _shell_command(arguments: str) -> str:

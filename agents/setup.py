@@ -1,4 +1,4 @@
-"""Connects tools to the ledger, and disconnects them. It commits nothing, and writes only inside the repository."""
+"""Connects tools to the ledger, and disconnects them. It commits nothing, and keeps to the repository unless told."""
 
 import os
 import sys
@@ -15,7 +15,16 @@ from ..protocol.location import SETTINGS_FILE, common_git_folder
 from ..protocol.programs import HOOK_FILES
 from .edits import Edits
 from .git_hooks import change_git_hooks
-from .recipes import PROGRAM_SETTING, change_instructions, change_tool
+from .grants import GRANTED
+from .recipes import (
+    PROGRAM_SETTING,
+    change_claude_instructions,
+    change_hooks,
+    change_instructions,
+    change_permissions,
+    change_tool,
+    user_file,
+)
 
 TOOLS = (*HOOK_FILES, "git")
 
@@ -24,6 +33,7 @@ class Outcome(TypedDict):
     tools: list[str]  # those that are connected now
     changed: list[str]
     commit: list[str]  # the files to commit
+    granted: dict[str, dict[str, list[str]]]  # for each program, the `commands` and MCP `tools` that need no approval
 
 
 def set_up(root: Path, tools: Collection[str], *, remove: bool = False) -> Outcome:
@@ -38,6 +48,8 @@ def set_up(root: Path, tools: Collection[str], *, remove: bool = False) -> Outco
             change_git_hooks(edits, root / hooks_folder, add=not remove)
         elif not remove:
             raise _no_place_for_hooks(root, hooks_folder)
+    if "claude" in tools:
+        change_claude_instructions(edits, add=not remove)
     is_in_use = not remove or bool(guards_in(str(root), hooks_folder) - set(tools))
     if not (remove and is_in_use):
         change_instructions(edits, add=is_in_use)
@@ -49,7 +61,30 @@ def set_up(root: Path, tools: Collection[str], *, remove: bool = False) -> Outco
         "tools": sorted(guards_in(str(root), hooks_folder)),
         "changed": names,
         "commit": _uncommitted(root, names + [SETTINGS_FILE] * bool(names and not remove)) if common else [],
+        "granted": _granted(tools, remove),
     }
+
+
+def set_up_user(tools: Collection[str], *, remove: bool = False) -> Outcome:
+    """Puts hooks and permissions in the person's own settings, which a program reads wherever it is started."""
+    edits = Edits(Path.home(), [])
+    for tool in tools:
+        if tool == "git" or not (file := user_file(tool)):
+            raise BadInput(f"--user is for claude and gemini, which miss a project's hooks in a subfolder; not {tool}")
+        edits.folders.append(file.resolve().parent)
+        change_hooks(edits, file, tool, add=not remove)
+        change_permissions(edits, file, tool, add=not remove)
+    changed = [str(file) for file in edits.apply()]
+    return {
+        "tools": [] if remove else sorted(tools),
+        "changed": changed,
+        "commit": [],
+        "granted": _granted(tools, remove),
+    }
+
+
+def _granted(tools: Collection[str], remove: bool) -> dict[str, dict[str, list[str]]]:
+    return {tool: GRANTED[tool] for tool in tools if tool in GRANTED and not remove}
 
 
 def _no_place_for_hooks(root: Path, hooks_folder: str | None) -> Exception:

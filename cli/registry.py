@@ -10,7 +10,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
     "Start": {
         "init": ("operating", "Create this repository's ledger"),
         "demo": ("demo", "Play the main job in a scratch repository"),
-        "setup": ("integration", "Connect Claude Code, Codex, Cursor or git to the ledger"),
+        "setup": ("integration", "Connect agent programs and git to the ledger"),
         "import": ("backlog", "Bring in a backlog from another tracker"),
         "help": ("help", "Explain a command"),
     },

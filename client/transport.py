@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _socket  # `socket` itself imports enum and selectors, which every command would pay for
+import errno
 import os
 import sys
 import time
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
 _MOST_TRIES = 8
 _STOP_SECONDS = 30
 _UNKNOWN_FATE = "the request may or may not have been written"
+_SANDBOX_HINT = (
+    ". A sandbox refuses its socket. Use the workledger MCP tools, or run `workledger COMMAND ...` on its own, with no "
+    "pipe, `cd` or redirection: `workledger setup claude` or `workledger setup codex` lets the everyday commands out"
+)
 
 
 def exchange(state: str, request: dict[str, Any], *, timeout_seconds: float | None = None) -> Any:
@@ -79,14 +84,17 @@ def stop(state: str) -> int | None:
 
 
 def _connect(state: str) -> _socket.socket | None:
-    connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+    connection = None
     try:
+        connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
         connection.connect(socket_path(state))
     except OSError as error:
-        connection.close()
+        if connection:
+            connection.close()
         if isinstance(error, FileNotFoundError | ConnectionError):
             return None
-        raise Failure(f"cannot reach the daemon in {state}: {error.strerror}", code="daemon") from None
+        hint = _SANDBOX_HINT if error.errno == errno.EPERM else ""
+        raise Failure(f"cannot reach the daemon in {state}: {error.strerror}{hint}", code="daemon") from None
     return connection
 
 

@@ -2,6 +2,15 @@
 
 from __future__ import annotations
 
+# What `setup` and the loop let an agent do without asking. Nothing here may run other code or send data away, so the
+# MCP tool `review`, which can run checks, is left out.
+EVERYDAY_COMMANDS = (
+    *("prime", "status", "list", "show", "ready", "unclaimed", "who", "similar", "interface", "log", "cat", "help"),
+    *("propose", "check", "amend", "note", "withdraw", "park", "gap"),
+    *("take", "renew", "submit", "release", "fail", "sync", "accept", "reject"),
+)
+EVERYDAY_TOOLS = ("status", "show", "who", "propose", "amend", "take", "submit", "release", "gap")
+
 
 class Program:
     """A plain class, since every hook loads this module and `dataclasses` is slow to import."""
@@ -16,6 +25,7 @@ class Program:
         conversation_variable: str | None = None,
         hooks_file: str | None = None,
         server_file: str | None = None,
+        user_folder: tuple[str, str] | None = None,
         hooks: dict[str, tuple[str, ...]] | None = None,
         edit_tools: tuple[str, ...] = (),
         shell_tool: str | None = None,
@@ -28,6 +38,9 @@ class Program:
         self.conversation_variable = conversation_variable  # holds the conversation's id in its shell
         self.hooks_file = hooks_file  # from the top of a worktree; None if `setup` does not know the program
         self.server_file = server_file  # where its MCP servers are named
+        # For a program that misses the project's hooks in a subfolder: the variable that moves the person's own
+        # settings, and the hooks file's path below it.
+        self.user_folder = user_folder
         self.hooks = hooks or {}  # each event that `setup` hooks, with the tools that it is for, or none for all
         self.edit_tools = edit_tools
         self.shell_tool = shell_tool
@@ -52,6 +65,17 @@ class Recipe:
         return [*self._command.split(), *(self._editing if may_edit else self._reading)]
 
 
+def claude_permissions() -> dict[str, object]:
+    """Claude Code's settings for the everyday operations. Its sandbox refuses the daemon's socket."""
+    commands = [f"workledger {command} *" for command in EVERYDAY_COMMANDS]
+    allowed = [*(f"Bash({command})" for command in commands), *(f"mcp__workledger__{tool}" for tool in EVERYDAY_TOOLS)]
+    return {
+        "permissions": {"allow": allowed},
+        "sandbox": {"excludedCommands": commands},
+        "enabledMcpjsonServers": ["workledger"],
+    }
+
+
 _CLAUDE_EDITS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _CLAUDE = Program(
     "claude",
@@ -60,6 +84,7 @@ _CLAUDE = Program(
     conversation_variable="CLAUDE_CODE_SESSION_ID",
     hooks_file=".claude/settings.json",
     server_file=".mcp.json",
+    user_folder=("CLAUDE_CONFIG_DIR", "settings.json"),
     hooks={"PreToolUse": _CLAUDE_EDITS, "SessionStart": (), "SessionEnd": ()},
     edit_tools=_CLAUDE_EDITS,
     shell_tool="Bash",
@@ -83,12 +108,18 @@ _CODEX = Program(
 _GEMINI = Program(
     "gemini",
     "Gemini CLI",
+    hooks_file=".gemini/settings.json",
+    server_file=".gemini/settings.json",
+    user_folder=("GEMINI_CLI_HOME", ".gemini/settings.json"),
+    hooks={"BeforeTool": ("write_file", "replace"), "SessionStart": (), "SessionEnd": ()},
     edit_tools=("write_file", "replace"),
     shell_tool="run_shell_command",
 )
 _OPENCODE = Program(
     "opencode",
     "OpenCode",
+    hooks_file=".opencode/plugins/workledger.js",
+    server_file="opencode.json",
     edit_tools=("edit", "write", "apply_patch"),
     shell_tool="bash",
 )

@@ -18,30 +18,38 @@ if TYPE_CHECKING:
     from ...agents.setup import Outcome
 
 _OPEN_WORK_FILE = "OPEN-WORK.md"
+_TRUSTING = {
+    "claude": "Start `claude` here and trust the folder. Until then it asks before each operation.",
+    "codex": "Start `codex` here, trust the folder, and its hooks (/hooks). Until then it skips them in silence.",
+    "gemini": "Start `gemini` here and trust the folder.",
+}
 
 
 @command(
     "setup",
-    argument("tools", nargs="+", metavar="TOOL", help="claude, codex, cursor or git"),
+    argument("tools", nargs="+", metavar="TOOL", help="claude, codex, gemini, opencode, cursor or git"),
+    switch("--user", "in your own settings, so that claude or gemini is guarded when started in a subfolder"),
     switch("--remove", "take it out again"),
-    examples=["setup claude git", "setup codex --remove"],
+    examples=["setup claude git", "setup claude --user", "setup codex --remove"],
 )
 def setup(call: Call) -> Reply:
-    """It registers the MCP server, installs the guard's hooks and adds a block to AGENTS.md.
-    It keeps whatever else those files hold, and commits nothing."""
-    from ...agents.setup import TOOLS, set_up
+    """It registers the MCP server, installs the guard's hooks, lets agents use the everyday operations
+    and adds a block to AGENTS.md. It keeps whatever else those files hold, and commits nothing."""
+    from ...agents.setup import TOOLS, set_up, set_up_user
 
     given, out = call.arguments, call.out
     tools = list(dict.fromkeys(tool.lower() for tool in given.tools))
     if unknown := [tool for tool in tools if tool not in TOOLS]:
         raise BadInput(f"setup takes {', '.join(TOOLS)}; not {unknown[0][:80]!r}", code="usage")
-    outcome = set_up(_root(), tools, remove=given.remove)
+    outcome = set_up_user(tools, remove=given.remove) if given.user else set_up(_root(), tools, remove=given.remove)
     _report(out, outcome)
-    if not given.remove:
+    _report_grants(out, outcome)
+    if not given.remove and not given.user:
         if "git" not in outcome["tools"]:
-            out.commands("Writes from a shell pass no edit hook. To check them at commit:", ["workledger setup git"])
-        if "codex" in tools:
-            out.line("Codex reads .codex/ only in a project that you trust, and may need its hooks switched on.")
+            out.commands("To check commits too, whoever makes them:", ["workledger setup git"])
+        if steps := [_TRUSTING[tool] for tool in tools if tool in _TRUSTING]:
+            out.line("Trusting is your own step:")
+            out.block("\n".join(steps), indent="  ")
         if not locate(".").has_ledger:
             out.commands("There is no ledger here yet:", ["workledger init"])
     return outcome
@@ -149,3 +157,17 @@ def _report(out: Screen, outcome: Outcome) -> None:
     if outcome["commit"]:
         add = shlex.join(["git", "add", "--", *outcome["commit"]])
         out.commands("Commit these, so that other worktrees and clones follow:", [add])
+
+
+def _report_grants(out: Screen, outcome: Outcome) -> None:
+    from textwrap import wrap
+
+    granted = outcome["granted"]
+    for kind, title in (
+        ("commands", "run these workledger commands, outside any sandbox"),
+        ("tools", "use these MCP tools"),
+    ):
+        if programs := [program for program in granted if granted[program][kind]]:
+            out.line(f"Granted to {', '.join(programs)}, to {title}:")
+            names = ", ".join(name.removeprefix("workledger ") for name in granted[programs[0]][kind])
+            out.block("\n".join(wrap(names, 100)), indent="  ")

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 _NEXT_STEPS = [
     ("git add workledger.toml && git commit -m 'Add WorkLedger'", "share the settings"),
-    ("workledger setup claude|codex|cursor|git", "connect your tools: name one"),
+    ("workledger setup claude|codex|gemini|opencode|cursor|git", "connect your tools: name one"),
     ("workledger propose 'Fee logic' --path src/fees.py", "claim some work"),
 ]
 

@@ -112,8 +112,12 @@ class OpenCode:
     name = "opencode"
     command = ("opencode", "run")
     flags = ()
-    variables = tuple(
-        (f"OPENCODE_DISABLE_{it}", "1") for it in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+    variables = (
+        *((f"OPENCODE_DISABLE_{it}", "1") for it in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")),
+        (
+            "npm_config_offline",
+            "true",
+        ),  # it would spend a minute trying to install a library that our plugin does not use
     )
 
     def home_files(self, repository):

@@ -13,6 +13,9 @@ THEIRS = {
     "AGENTS.md": "# Rules\r\n\r\nBe kind, café.",
     ".mcp.json": json.dumps({"mcpServers": {"other": {"command": "é"}}}, indent=4, ensure_ascii=False) + "\n",
     ".claude/settings.json": json.dumps({"model": "m", "hooks": {"PreToolUse": [THEIR_HOOK]}}, indent="\t") + "\n",
+    "CLAUDE.md": "Mine\n",
+    ".gemini/settings.json": json.dumps({"tools": {"allowed": ["glob"]}, "context": {"fileName": "X"}}, indent=2)
+    + "\n",
     ".codex/config.toml": '# Mine\nmodel = "m"\n[mcp_servers.other]\ncommand = "other"\n',
 }
 
@@ -35,7 +38,7 @@ def test_setup_keeps_what_is_there_changes_nothing_twice_and_comes_out_whole(bar
     head = bare_project.commit(theirs)
     before = files_of(bare_project)
     outcome = set_up(root, TOOLS)
-    assert outcome["tools"] == list(TOOLS) and bare_project.head == head
+    assert outcome["tools"] == sorted(TOOLS) and bare_project.head == head
     assert outcome["commit"] == sorted(name for name in outcome["changed"] if not name.startswith(".git/"))
     assert not any(
         str(place) in (root / name).read_text() for name in outcome["changed"] for place in (root, sys.prefix)
@@ -47,7 +50,7 @@ def test_setup_keeps_what_is_there_changes_nothing_twice_and_comes_out_whole(bar
     after = files_of(bare_project)
     assert set_up(root, TOOLS)["changed"] == [] and files_of(bare_project) == after
     assert "AGENTS.md" not in set_up(root, ["claude", "git"], remove=True)["changed"]
-    set_up(root, ["codex", "cursor"], remove=True)
+    set_up(root, ["codex", "gemini", "opencode", "cursor"], remove=True)
     assert files_of(bare_project) == before
 
 
