@@ -16,10 +16,12 @@ ZERO = "00" * 32
 ENUMS = {
     "Phase": ["none", "open", "building", "submitted", "stuck", "done", "withdrawn"],
     "State": ["waiting", "ready", "building", "submitted", "done", "stuck", "withdrawn"],
-    "Outcome": ["released", "cancelled", "blocked", "failed", "rejected", "lapsed"],
+    "Outcome": ["released", "cancelled", "blocked", "failed", "rejected", "lapsed", "paused", "returned"],
     "Reason": ["abandoned", "duplicate", "unneeded", "parked"],
     "GapOrigin": ["reported", "parked", "imported"],
+    "GapState": ["none", "open", "closed"],
     "Subject": ["proposal", "gap", "run"],
+    "Stance": ["default", "shared", "exclusive"],
 }
 
 
@@ -28,6 +30,7 @@ class Call:
     contract: Contract
     function: str
     arguments: tuple[Any, ...] = ()
+    format: int = 1  # the first format of the contracts that can take it
 
     def encode(self) -> bytes:
         entry = _function(self.contract, self.function)

@@ -1,12 +1,14 @@
 """The contracts' writes, typed. Hashes and keys are 64 hex digits. See contracts/src/interfaces for the rules."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from .abi import ZERO, Call
 
 PROPOSER, BUILDER, VERIFIER = 1, 2, 4
 ROLES = {"proposer": PROPOSER, "builder": BUILDER, "verifier": VERIFIER}
+
+Stance = Literal["default", "shared", "exclusive"]
 
 
 class Ref(TypedDict):
@@ -27,6 +29,11 @@ class Terms(TypedDict):
     supersedes: list[int]
 
 
+class Sharing(TypedDict):
+    stance: Stance
+    beside: list[int]  # ascending
+
+
 class Plan(TypedDict):
     run: int
     keyResults: int
@@ -39,6 +46,15 @@ class ImportedGap(TypedDict):
     source: str
     document: str
     closed: bool
+
+
+class GapChange(TypedDict):
+    """ZERO, or "none", leaves that part as it is."""
+
+    key: str
+    document: str
+    title: str
+    state: Literal["none", "open", "closed"]
 
 
 NO_PROPOSAL: Ref = {"id": 0, "hash": ZERO}
@@ -76,12 +92,22 @@ def set_park_after(seconds: int) -> Call:
     return Call("WorkLedger", "setParkAfter", (seconds,))
 
 
-def propose(terms: Terms, plan: Plan) -> Call:
-    return Call("WorkLedger", "propose", (terms, plan))
+def propose(terms: Terms, plan: Plan, sharing: Sharing | None = None) -> Call:
+    if sharing:
+        return Call("WorkLedger", "proposeWithStance", (terms, plan, sharing), format=2)
+    return Call("WorkLedger", "propose", (terms, plan), format=1 if plan["milestones"] else 2)
 
 
-def amend(ref: Ref, revision: int, attempt: int, held_paths: Sequence[str], terms: Terms) -> Call:
+def amend(
+    ref: Ref, revision: int, attempt: int, held_paths: Sequence[str], terms: Terms, sharing: Sharing | None = None
+) -> Call:
+    if sharing:
+        return Call("WorkLedger", "amendWithStance", (ref, revision, attempt, held_paths, terms, sharing), format=2)
     return Call("WorkLedger", "amend", (ref, revision, attempt, held_paths, terms))
+
+
+def reopen(ref: Ref, milestone: int, text: str, terms: Terms, sharing: Sharing) -> Call:
+    return Call("WorkLedger", "reopen", (ref, milestone, text, terms, sharing), format=2)
 
 
 def withdraw(ref: Ref, reason: str, held_paths: Sequence[str]) -> Call:
@@ -96,8 +122,20 @@ def take(ref: Ref, lease_seconds: int) -> Call:
     return Call("WorkLedger", "take", (ref, lease_seconds))
 
 
+def take_on(ref: Ref, lease_seconds: int, base: Ref, submission: str) -> Call:
+    return Call("WorkLedger", "takeOn", (ref, lease_seconds, base, submission), format=2)
+
+
 def renew(ref: Ref, attempt: int, lease_seconds: int) -> Call:
     return Call("WorkLedger", "renew", (ref, attempt, lease_seconds))
+
+
+def pause(ref: Ref, attempt: int) -> Call:
+    return Call("WorkLedger", "pause", (ref, attempt), format=2)
+
+
+def hand_over(ref: Ref, attempt: int, to: str) -> Call:
+    return Call("WorkLedger", "handOver", (ref, attempt, to), format=2)
 
 
 def release(ref: Ref, attempt: int) -> Call:
@@ -120,12 +158,28 @@ def submit(ref: Ref, attempt: int, report: str, interfaces: Sequence[str]) -> Ca
     return Call("WorkLedger", "submit", (ref, attempt, report, interfaces))
 
 
+def submit_landed(ref: Ref, attempt: int, report: str, interfaces: Sequence[str]) -> Call:
+    return Call("WorkLedger", "submitLanded", (ref, attempt, report, interfaces), format=2)
+
+
 def accept(ref: Ref, submission: str, evidence: str, held_paths: Sequence[str]) -> Call:
     return Call("WorkLedger", "accept", (ref, submission, evidence, held_paths))
 
 
-def reject(ref: Ref, submission: str, text: str) -> Call:
-    return Call("WorkLedger", "reject", (ref, submission, text))
+def approve(ref: Ref, submission: str, evidence: str) -> Call:
+    return Call("WorkLedger", "approve", (ref, submission, evidence), format=2)
+
+
+def finish(ref: Ref, submission: str, evidence: str, held_paths: Sequence[str]) -> Call:
+    return Call("WorkLedger", "finish", (ref, submission, evidence, held_paths), format=2)
+
+
+def reject(ref: Ref, submission: str, text: str, charged: bool = True) -> Call:
+    return Call("WorkLedger", "reject", (ref, submission, text)) if charged else rework(ref, submission, text, 0)
+
+
+def rework(ref: Ref, submission: str, text: str, lease_seconds: int) -> Call:
+    return Call("WorkLedger", "sendBack", (ref, submission, text, lease_seconds), format=2)
 
 
 def report_gap(title: str, document: str, run: int, found_in: Ref, attempt: int, blocks: bool) -> Call:
@@ -138,6 +192,14 @@ def import_gaps(gaps: Sequence[ImportedGap]) -> Call:
 
 def close_gap(key: str) -> Call:
     return Call("WorkLedger", "closeGap", (key,))
+
+
+def change_gaps(changes: Sequence[GapChange]) -> Call:
+    return Call("WorkLedger", "changeGaps", (changes,), format=2)
+
+
+def note_gap(key: str, text: str) -> Call:
+    return Call("WorkLedger", "noteGap", (key, text), format=2)
 
 
 def note(ref: Ref, text: str) -> Call:

@@ -70,6 +70,7 @@ _REFUSED = {
     "downgrade": "The contracts are of a release that this one does not know",
     "duplicate": "Live work has that title or deliverable, or the member exists already",
     "ledger_exists": "There is a ledger here already",
+    "needs_upgrade": "The ledger's contracts are older than the feature: its owner must run `upgrade`",
     "no_checks": "The target's settings lack the checks to run",
     "no_evidence": "Evidence that the Work Unit asks for is missing",
     "no_interface": "Milestone 0 does not publish every interface of the proposal",

@@ -110,6 +110,11 @@ contract Core is ICore, Initializable, UUPSUpgradeable {
         return (entry.taskId, entry.open, entry.keyResults, entry.met);
     }
 
+    function memberOf(address key) external view returns (address) {
+        address sponsor = _members[key].sponsor;
+        return sponsor == address(0) ? key : sponsor;
+    }
+
     function formatVersion() external pure returns (uint256) {
         return FORMAT_VERSION;
     }

@@ -13,6 +13,7 @@ library Errors {
     error NotTheBuilder(uint32 id);
     error AlreadyAMember(address key);
     error NotASponsor();
+    error OfAnotherMember(address key);
 
     // The form of a call
     error Malformed(string what);
@@ -31,8 +32,10 @@ library Errors {
     error DuplicateKey(bytes32 key, uint32 holder);
     error Delivered(bytes32 key, uint32 deliveredBy);
     error Overlap(uint256 pathIndex);
+    error Exclusive(uint32 holder);
     error Unneeded(uint32 run);
     error GapClosed(bytes32 key);
+    error GapOpen(bytes32 key);
     error RunEnded(uint32 run);
     error Cycle(uint32 id);
     error NotWaitingForThis(uint32 follower);
@@ -45,5 +48,8 @@ library Errors {
     error NoInterface(bytes32 key);
     error SelfAcceptance(uint32 id);
     error AlreadyApproved(uint32 id);
+    error TooFewApprovals(uint32 id);
+    error NeverBuilt(uint32 id);
+    error BaseNotLanded(uint32 id, uint32 base);
     error TooEarlyToPark(uint32 id, uint256 from);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 pragma solidity 0.8.39;
 
-uint256 constant FORMAT_VERSION = 1;
+uint256 constant FORMAT_VERSION = 2;
 
 uint8 constant PROPOSER = 1;
 uint8 constant BUILDER = 2;
@@ -17,6 +17,8 @@ uint256 constant MAX_TOTAL_SEGMENTS = 4096;
 uint256 constant MAX_NODES = 640;
 uint256 constant MAX_LIST = 64;
 uint256 constant MAX_FOLLOWERS = 256;
+uint256 constant MAX_BESIDE = 256;
+uint256 constant MAX_BASES = 16; // unlanded work under one attempt
 uint256 constant MAX_MILESTONES = 32;
 uint256 constant MAX_NAME_BYTES = 128;
 uint256 constant MAX_LEASE_SECONDS = 365 days;
@@ -28,11 +30,13 @@ bytes1 constant GAP_KEY = 0x03;
 /// @dev What is stored. `State` is derived from it, from the time and from the dependencies.
 enum Phase { None, Open, Building, Submitted, Stuck, Done, Withdrawn }
 enum State { Waiting, Ready, Building, Submitted, Done, Stuck, Withdrawn }
-enum Outcome { Released, Cancelled, Blocked, Failed, Rejected, Lapsed }
+enum Outcome { Released, Cancelled, Blocked, Failed, Rejected, Lapsed, Paused, Returned }
 enum Reason { Abandoned, Duplicate, Unneeded, Parked }
 enum GapState { None, Open, Closed }
 enum GapOrigin { Reported, Parked, Imported }
 enum Subject { Proposal, Gap, Run }
+/// @dev Whether other work may overlap a proposal's paths without being ordered with it: see `Sharing`.
+enum Stance { Default, Shared, Exclusive }
 
 /// @dev Opens every event. Each contract numbers its own events from 1, so a lost log shows as a hole.
 struct Stamp {
@@ -61,6 +65,12 @@ struct Terms {
     uint32[] supersedes;
 }
 
+/// @dev Two proposals are side by side if one has named the other, or if one is shared and neither is exclusive.
+struct Sharing {
+    Stance stance;
+    uint32[] beside; // ascending. Only the owner may be the first to name exclusive work
+}
+
 /// @dev The part of a proposal that is fixed.
 struct Plan {
     uint32 run; // zero outside any run
@@ -78,11 +88,19 @@ struct Progress {
     uint8 failures;
     uint8 approvals;
     address builder;
-    uint40 leaseEnd;
+    uint40 leaseEnd; // zero while the attempt is paused
 }
 
 struct ImportedGap {
     bytes32 source; // hash of its id in the tracker that it comes from
     bytes32 document;
     bool closed;
+}
+
+/// @dev Zero, or `None`, leaves that part as it is.
+struct GapChange {
+    bytes32 key;
+    bytes32 document; // the fields that change, and no others
+    bytes32 title; // hash of the normalised title under which reports are to reach it
+    GapState state;
 }

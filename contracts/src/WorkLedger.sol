@@ -16,7 +16,9 @@ import {Records} from "./libraries/Records.sol";
 import {Schedule} from "./libraries/Schedule.sol";
 import {Verdicts} from "./libraries/Verdicts.sol";
 import {Withdrawals} from "./libraries/Withdrawals.sol";
-import {FORMAT_VERSION, ImportedGap, Plan, Progress, Reason, Ref, State, Subject, Terms} from "./Types.sol";
+import {
+    FORMAT_VERSION, GapChange, ImportedGap, Plan, Progress, Reason, Ref, Sharing, Stance, State, Subject, Terms
+} from "./Types.sol";
 
 /// @notice See IWorkLedger. The rules are in linked libraries, as one contract would pass the size limit.
 contract WorkLedger is IWorkLedger, Initializable, UUPSUpgradeable {
@@ -36,7 +38,14 @@ contract WorkLedger is IWorkLedger, Initializable, UUPSUpgradeable {
     }
 
     function propose(Terms calldata terms, Plan calldata plan) external returns (uint32 id) {
-        return Gate.propose(terms, plan);
+        return Gate.propose(terms, plan, _alone(Stance.Default));
+    }
+
+    function proposeWithStance(Terms calldata terms, Plan calldata plan, Sharing calldata sharing)
+        external
+        returns (uint32 id)
+    {
+        return Gate.propose(terms, plan, sharing);
     }
 
     function amend(
@@ -46,7 +55,24 @@ contract WorkLedger is IWorkLedger, Initializable, UUPSUpgradeable {
         bytes32[] calldata heldPaths,
         Terms calldata terms
     ) external {
-        Gate.amend(ref, revision, attempt, heldPaths, terms);
+        Gate.amend(ref, revision, attempt, heldPaths, terms, _alone(Book.open().proposals[ref.id].stance));
+    }
+
+    function amendWithStance(
+        Ref calldata ref,
+        uint16 revision,
+        uint32 attempt,
+        bytes32[] calldata heldPaths,
+        Terms calldata terms,
+        Sharing calldata sharing
+    ) external {
+        Gate.amend(ref, revision, attempt, heldPaths, terms, sharing);
+    }
+
+    function reopen(Ref calldata ref, uint8 milestone, bytes32 text, Terms calldata terms, Sharing calldata sharing)
+        external
+    {
+        Gate.reopen(ref, milestone, text, terms, sharing);
     }
 
     function withdraw(Ref calldata ref, Reason reason, bytes32[] calldata heldPaths) external {
@@ -61,8 +87,20 @@ contract WorkLedger is IWorkLedger, Initializable, UUPSUpgradeable {
         return Attempts.take(ref, leaseSeconds);
     }
 
+    function takeOn(Ref calldata ref, uint32 leaseSeconds, Ref calldata base, bytes32 submission) external {
+        Attempts.takeOn(ref, leaseSeconds, base, submission);
+    }
+
     function renew(Ref calldata ref, uint32 attempt, uint32 leaseSeconds) external {
         Attempts.renew(ref, attempt, leaseSeconds);
+    }
+
+    function pause(Ref calldata ref, uint32 attempt) external {
+        Attempts.pause(ref, attempt);
+    }
+
+    function handOver(Ref calldata ref, uint32 attempt, address to) external {
+        Attempts.handOver(ref, attempt, to);
     }
 
     function release(Ref calldata ref, uint32 attempt) external {
@@ -85,12 +123,28 @@ contract WorkLedger is IWorkLedger, Initializable, UUPSUpgradeable {
         Verdicts.submit(ref, attempt, report, interfaces);
     }
 
+    function submitLanded(Ref calldata ref, uint32 attempt, bytes32 report, bytes32[] calldata interfaces) external {
+        Verdicts.submitLanded(ref, attempt, report, interfaces);
+    }
+
     function accept(Ref calldata ref, bytes32 submission, bytes32 evidence, bytes32[] calldata heldPaths) external {
         Verdicts.accept(ref, submission, evidence, heldPaths);
     }
 
+    function approve(Ref calldata ref, bytes32 submission, bytes32 evidence) external {
+        Verdicts.approve(ref, submission, evidence);
+    }
+
+    function finish(Ref calldata ref, bytes32 submission, bytes32 evidence, bytes32[] calldata heldPaths) external {
+        Verdicts.finish(ref, submission, evidence, heldPaths);
+    }
+
     function reject(Ref calldata ref, bytes32 submission, bytes32 text) external {
         Verdicts.reject(ref, submission, text);
+    }
+
+    function sendBack(Ref calldata ref, bytes32 submission, bytes32 text, uint32 reworkSeconds) external {
+        Verdicts.sendBack(ref, submission, text, reworkSeconds);
     }
 
     function reportGap(bytes32 title, bytes32 document, uint32 run, Ref calldata foundIn, uint32 attempt, bool blocks)
@@ -105,6 +159,14 @@ contract WorkLedger is IWorkLedger, Initializable, UUPSUpgradeable {
 
     function closeGap(bytes32 key) external {
         Gaps.close(key);
+    }
+
+    function changeGaps(GapChange[] calldata changes) external {
+        Gaps.change(changes);
+    }
+
+    function noteGap(bytes32 key, bytes32 text) external {
+        Gaps.note(key, text);
     }
 
     function note(Ref calldata ref, bytes32 text) external {
@@ -149,6 +211,10 @@ contract WorkLedger is IWorkLedger, Initializable, UUPSUpgradeable {
         return Book.progress(Book.get(id));
     }
 
+    function stanceOf(uint32 id) external view returns (Stance) {
+        return Book.get(id).stance;
+    }
+
     function keyOf(bytes32 key) external view returns (uint32 holder, uint32 deliveredBy, bytes32 published) {
         Key storage entry = Book.open().keys[key];
         return (entry.holder, entry.deliveredBy, Schedule.publishedAs(key));
@@ -175,5 +241,9 @@ contract WorkLedger is IWorkLedger, Initializable, UUPSUpgradeable {
 
     function _requireOwner() private view {
         require(msg.sender == Book.open().core.owner(), Errors.NotOwner());
+    }
+
+    function _alone(Stance stance) private pure returns (Sharing memory) {
+        return Sharing({stance: stance, beside: new uint32[](0)});
     }
 }

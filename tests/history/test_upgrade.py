@@ -1,4 +1,4 @@
-"""Upgrades to a really compiled next release: its leases last a day at most, and its Core has format 2."""
+"""Upgrades to a really compiled next release: its leases last a day at most, and its Core has format 3."""
 
 import time
 from contextlib import closing, contextmanager
@@ -14,7 +14,7 @@ from workledger.contracts.artifact import artifact
 from workledger.ledger import releases
 from workledger.ledger.sender import Sender
 
-EDITS = {"MAX_LEASE_SECONDS = 365 days": "MAX_LEASE_SECONDS = 1 days", "FORMAT_VERSION = 1": "FORMAT_VERSION = 2"}
+EDITS = {"MAX_LEASE_SECONDS = 365 days": "MAX_LEASE_SECONDS = 1 days", "FORMAT_VERSION = 2": "FORMAT_VERSION = 3"}
 FILES = {"Attempts": "libraries/Attempts.sol", "Core": "Core.sol"}
 
 
@@ -40,7 +40,7 @@ def next_release(compiled, ledger):
             patch.delitem(releases.recorded_releases(), releases.VERSION, raising=False)
             for name in names:
                 patch.setitem(artifact(), name, artifact()[name] | compiled[name])
-            patch.setattr("workledger.daemon.history.formats.FORMAT_VERSION", 2 if "Core" in names else 1)
+            patch.setattr("workledger.daemon.history.formats.FORMAT_VERSION", 3 if "Core" in names else 2)
             yield
         ledger.host.close()
 
@@ -77,7 +77,7 @@ def test_work_goes_on_under_a_changed_rule(ledger, next_release, clone, tmp_path
 
     before = ledger.files()
     for refused in (ada.status, ledger.api().upgrade, lambda: clone.api().restore(tmp_path / "newer.zip")):
-        with pytest.raises(Failure, match=r"format 2.*upgrade WorkLedger") as failure:
+        with pytest.raises(Failure, match=r"format 3.*upgrade WorkLedger") as failure:
             refused()
         assert failure.value.code == "newer_format"
     assert (ledger.files(), clone.files()) == (before, {})

@@ -274,7 +274,7 @@ def test_wait_wakes_for_another_machines_write(home, machine, anvil_url):
 def test_an_upgrade_by_a_later_release_is_refused_by_a_running_daemon(home, away, anvil_url):
     bob, node = away.api("bob"), home.node
     bob.status()
-    # Code that passes for an upgradeable implementation, and answers `formatVersion` with 2 and all else as before.
+    # Code that passes for an upgradeable implementation, and answers `formatVersion` with 3 and all else as before.
     slot = "0x360894a13ba1a3210667c828492db98dca3e2076cc3735a920a3ca505d382bbc"
     old = "0x" + ask(anvil_url, "eth_getStorageAt", node.contracts.addresses["WorkLedger"], slot, "latest")[-40:]
     node.contracts.send(node.keyring.member, Call("WorkLedger", "upgradeToAndCall", (old, "")))
@@ -285,8 +285,8 @@ def test_an_upgrade_by_a_later_release_is_refused_by_a_running_daemon(home, away
         anvil_url,
         "anvil_setCode",
         old,
-        f"0x5f3560e01c63{selector}1460{14 + len(relay) // 2:02x}57{relay}5b60025f5260205ff3",
+        f"0x5f3560e01c63{selector}1460{14 + len(relay) // 2:02x}57{relay}5b60035f5260205ff3",
     )
     for call in (bob.status, lambda: bob.propose("First", paths=["a"])):
-        with pytest.raises(Failure, match=r"has format 2.*upgrade WorkLedger"):
+        with pytest.raises(Failure, match=r"has format 3.*upgrade WorkLedger"):
             call()

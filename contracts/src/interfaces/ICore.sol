@@ -44,6 +44,9 @@ interface ICore {
     /// @notice The roles in force for a key, with the OWNER bit for the owner. Zero for a non-member.
     function rolesOf(address key) external view returns (uint8);
 
+    /// @notice The sponsor of an agent's key. Any other key is its own.
+    function memberOf(address key) external view returns (address);
+
     /// @notice Reverts for an unknown run. `met` has a bit for each key result that is met.
     function runOf(uint32 run) external view returns (bytes32 taskId, bool open, uint8 keyResults, uint64 met);
 

@@ -3,7 +3,7 @@ pragma solidity 0.8.39;
 
 import {Errors} from "../Errors.sol";
 import {ICore} from "../interfaces/ICore.sol";
-import {GapState, OWNER, Phase, Progress, Ref, Stamp} from "../Types.sol";
+import {GapState, OWNER, Phase, Progress, Ref, Stamp, Stance} from "../Types.sol";
 import {PathTree} from "./PathTree.sol";
 
 struct Proposal {
@@ -31,6 +31,11 @@ struct Proposal {
     mapping(bytes32 key => bytes32 document) published;
     mapping(uint8 milestone => mapping(address key => bool)) builtBy;
     mapping(address verifier => bytes32 submission) approved;
+    Stance stance;
+    uint32 base; // the unlanded work that its latest attempt was started on, or zero
+    uint8 baseMilestone;
+    uint32 acceptedAttempt; // the last one before the present milestone was begun
+    mapping(uint32 other => bool) admits; // who may be beside it although it is exclusive
 }
 
 /// @dev A deliverable, an interface or a gap.
@@ -39,6 +44,7 @@ struct Key {
     uint32 deliveredBy;
     uint40 metAt; // when those who need it were last set free
     GapState gap;
+    bytes32 title; // a gap's, once it has been given one by `changeGaps`
 }
 
 /// @custom:storage-location erc7201:workledger.book
@@ -70,6 +76,13 @@ library Book {
     function touch(Proposal storage proposal) internal returns (Progress memory) {
         proposal.touchedAt = uint40(block.timestamp);
         return progress(proposal);
+    }
+
+    function beginMilestone(Proposal storage proposal, uint8 milestone) internal {
+        proposal.phase = Phase.Open;
+        proposal.milestone = milestone;
+        proposal.failures = 0;
+        proposal.acceptedAttempt = proposal.attempt;
     }
 
     function revise(Proposal storage proposal) internal returns (uint16) {

@@ -3,7 +3,7 @@ pragma solidity 0.8.39;
 
 import {Errors} from "../Errors.sol";
 import {Events} from "../Events.sol";
-import {GAP_KEY, GapState, INTERFACE_KEY, MAX_LIST, Phase, Terms} from "../Types.sol";
+import {GAP_KEY, GapState, INTERFACE_KEY, MAX_LIST, Phase, Stance, Terms} from "../Types.sol";
 import {Book, Key, Proposal} from "./Book.sol";
 import {Lists} from "./Lists.sol";
 import {PathTree} from "./PathTree.sol";
@@ -49,16 +49,17 @@ library Claims {
         }
     }
 
-    function holdPaths(Proposal storage proposal, uint32 id, Terms calldata terms) internal {
+    function holdPaths(Proposal storage proposal, uint32 id, Terms calldata terms, Stance stance) internal {
         bytes32[] calldata paths = terms.paths;
         require(paths.length != 0 || terms.sharedPaths != 0 || proposal.provides.length != 0, Errors.NoClaims());
-        Book.open().paths.hold(paths, id);
+        Book.open().paths.hold(paths, id, stance);
+        if (stance != proposal.stance) proposal.stance = stance;
         proposal.pathsHash = keccak256(abi.encodePacked(paths));
     }
 
     function freePaths(Proposal storage proposal, uint32 id, bytes32[] calldata heldPaths) internal {
         require(keccak256(abi.encodePacked(heldPaths)) == proposal.pathsHash, Errors.WrongPaths(id));
-        Book.open().paths.free(heldPaths, id);
+        Book.open().paths.free(heldPaths, id, proposal.stance);
     }
 
     /// @notice Ends a proposal as Done or Withdrawn. Only done work leaves its keys delivered.
@@ -77,6 +78,27 @@ library Claims {
             if (entry.metAt == 0) entry.metAt = uint40(block.timestamp);
             if (entry.gap == GapState.Open) closeGap(key, id);
         }
+    }
+
+    /// @notice Undoes what `close` did to the keys of done work.
+    /// @return hasInterface Whether one of them is an interface.
+    function undeliver(Proposal storage proposal, uint32 id, bool unpublishes) internal returns (bool hasInterface) {
+        for (uint256 i = 0; i < proposal.provides.length; ++i) {
+            bytes32 key = proposal.provides[i];
+            Key storage entry = Book.open().keys[key];
+            require(entry.holder == 0, Errors.DuplicateKey(key, entry.holder));
+            require(entry.deliveredBy == id || entry.deliveredBy == 0, Errors.Delivered(key, entry.deliveredBy));
+            if (entry.gap == GapState.Closed) reopenGap(key);
+            (entry.holder, entry.deliveredBy, entry.metAt) = (id, 0, 0);
+            if (unpublishes) delete proposal.published[key];
+            hasInterface = hasInterface || key[0] == INTERFACE_KEY;
+        }
+    }
+
+    function reopenGap(bytes32 key) internal {
+        Key storage entry = Book.open().keys[key];
+        (entry.gap, entry.deliveredBy) = (GapState.Open, 0);
+        emit Events.GapReopened(Book.stamp(), uint32(uint256(key)));
     }
 
     function closeGap(bytes32 key, uint32 fixedBy) internal {

@@ -4,9 +4,9 @@ pragma solidity 0.8.39;
 import {Errors} from "../Errors.sol";
 import {Events} from "../Events.sol";
 import {
-    ANY_ROLE, GAP_KEY, GapOrigin, GapState, ImportedGap, MAX_LIST, Outcome, Phase, PROPOSER, Ref, VERIFIER
+    ANY_ROLE, GAP_KEY, GapChange, GapOrigin, GapState, ImportedGap, MAX_LIST, Outcome, Phase, PROPOSER, Ref, VERIFIER
 } from "../Types.sol";
-import {Book, Proposal} from "./Book.sol";
+import {Book, Key, Proposal} from "./Book.sol";
 import {Claims} from "./Claims.sol";
 import {Lease} from "./Lease.sol";
 import {Lists} from "./Lists.sol";
@@ -42,10 +42,30 @@ library Gaps {
 
     function close(bytes32 key) external {
         Book.requireRole(VERIFIER);
-        GapState state = Book.open().keys[key].gap;
-        require(state != GapState.None, Errors.UnknownGap(key));
-        require(state == GapState.Open, Errors.GapClosed(key));
-        Claims.closeGap(key, 0);
+        _setState(key, GapState.Closed);
+    }
+
+    function change(GapChange[] calldata changes) external {
+        uint8 roles = Book.authorize(PROPOSER | VERIFIER);
+        require(changes.length <= MAX_LIST, Errors.TooLarge("gaps", MAX_LIST));
+        for (uint256 i = 0; i < changes.length; ++i) {
+            GapChange calldata gap = changes[i];
+            Key storage entry = _known(gap.key);
+            if (gap.document != 0) emit Events.GapAmended(Book.stamp(), uint32(uint256(gap.key)), gap.document);
+            if (gap.state != GapState.None) {
+                require(roles & VERIFIER != 0, Errors.MissingRole(VERIFIER));
+                _setState(gap.key, gap.state);
+            }
+            if (gap.title == 0) continue;
+            entry.title = gap.title;
+            if (_openUnder(gap.title) == 0) Book.open().gapsByTitle[gap.title] = gap.key;
+        }
+    }
+
+    function note(bytes32 key, bytes32 text) external {
+        Book.requireRole(ANY_ROLE);
+        _known(key);
+        emit Events.GapNoted(Book.stamp(), uint32(uint256(key)), text);
     }
 
     /// @notice Reports under the open gap with this title, opening one if there is none.
@@ -53,8 +73,8 @@ library Gaps {
         internal
         returns (bytes32 key)
     {
-        key = Book.open().gapsByTitle[title];
-        if (Book.open().keys[key].gap != GapState.Open) {
+        key = _openUnder(title);
+        if (key == 0) {
             key = _open(document, origin, run);
             Book.open().gapsByTitle[title] = key;
         }
@@ -67,6 +87,17 @@ library Gaps {
         key = bytes32(bytes.concat(GAP_KEY, bytes27(document), bytes4(number)));
         Book.open().keys[key].gap = GapState.Open;
         emit Events.GapOpened(Book.stamp(), number, key, document, origin, run);
+    }
+
+    function _setState(bytes32 key, GapState state) private {
+        bool isOpen = _known(key).gap == GapState.Open;
+        if (state == GapState.Open) {
+            require(!isOpen, Errors.GapOpen(key));
+            Claims.reopenGap(key);
+        } else {
+            require(isOpen, Errors.GapClosed(key));
+            Claims.closeGap(key, 0);
+        }
     }
 
     // slither-disable-next-line timestamp (it writes the time, and compares none)
@@ -83,5 +114,17 @@ library Gaps {
             emit Events.NeedAdded(Book.stamp(), id, key, proposal.revise());
         }
         if (proposal.phase == Phase.Building && !Schedule.isMet(key, id)) Lease.end(proposal, id, Outcome.Blocked, 0);
+    }
+
+    function _known(bytes32 key) private view returns (Key storage entry) {
+        entry = Book.open().keys[key];
+        require(entry.gap != GapState.None, Errors.UnknownGap(key));
+    }
+
+    /// @dev The open gap that reports of this title reach, or zero. One that has another title by now is passed over.
+    function _openUnder(bytes32 title) private view returns (bytes32 key) {
+        key = Book.open().gapsByTitle[title];
+        Key storage entry = Book.open().keys[key];
+        if (entry.gap != GapState.Open || (entry.title != 0 && entry.title != title)) return 0;
     }
 }

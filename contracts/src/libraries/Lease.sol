@@ -3,15 +3,24 @@ pragma solidity 0.8.39;
 
 import {Errors} from "../Errors.sol";
 import {Events} from "../Events.sol";
-import {BUILDER, Outcome, Phase, Ref} from "../Types.sol";
+import {BUILDER, MAX_LEASE_SECONDS, Outcome, Phase, Ref} from "../Types.sol";
 import {Book, Proposal} from "./Book.sol";
 
 /// @notice Who holds the running attempt, and the one way in which it ends unaccepted.
 library Lease {
     using Book for Proposal;
 
+    function grant(Proposal storage proposal, uint32 leaseSeconds) internal {
+        require(leaseSeconds != 0, Errors.Malformed("lease"));
+        require(leaseSeconds <= MAX_LEASE_SECONDS, Errors.TooLarge("seconds of lease", MAX_LEASE_SECONDS));
+        proposal.phase = Phase.Building;
+        proposal.leaseEnd = uint40(block.timestamp + leaseSeconds);
+    }
+
     function end(Proposal storage proposal, uint32 id, Outcome outcome, bytes32 note) internal {
-        if (outcome >= Outcome.Failed) ++proposal.failures;
+        bool isCharged = outcome == Outcome.Failed || outcome == Outcome.Rejected || outcome == Outcome.Lapsed;
+        // Stuck work can be in hand again through `submitLanded`.
+        if (isCharged && proposal.failures < proposal.maxAttempts) ++proposal.failures;
         vacate(proposal);
         proposal.phase = proposal.failures < proposal.maxAttempts ? Phase.Open : Phase.Stuck;
         emit Events.AttemptEnded(Book.stamp(), id, outcome, note, proposal.touch());

@@ -3,37 +3,65 @@ pragma solidity 0.8.39;
 
 import {Math} from "@openzeppelin/contracts/utils/math/Math.sol";
 import {Errors} from "../Errors.sol";
-import {GapState, Phase, State} from "../Types.sol";
+import {GapState, MAX_BASES, Phase, State} from "../Types.sol";
 import {Book, Key, Proposal} from "./Book.sol";
+import {Lists} from "./Lists.sol";
 
 /// @notice What is derived and never stored: whether dependencies are met, and whether a lease has lapsed.
 library Schedule {
     using Book for Proposal;
 
-    // slither-disable-next-line timestamp (a lease lasts minutes, and a skewed block cannot give it to two)
     function stateOf(uint32 id) internal view returns (State) {
+        return stateOn(id, new uint32[](0));
+    }
+
+    /// @notice The state that it would have if `bases` kept nothing waiting.
+    // slither-disable-next-line timestamp (a lease lasts minutes, and a skewed block cannot give it to two)
+    function stateOn(uint32 id, uint32[] memory bases) internal view returns (State) {
         Proposal storage proposal = Book.get(id);
         Phase phase = proposal.phase;
         if (phase == Phase.Building) {
             if (block.timestamp < proposal.leaseEnd) return State.Building;
             // Taking it over would count the lapse, and leave no attempt to give.
-            if (uint256(proposal.failures) + 1 >= proposal.maxAttempts) return State.Stuck;
+            if (proposal.leaseEnd != 0 && uint256(proposal.failures) + 1 >= proposal.maxAttempts) return State.Stuck;
         } else if (phase != Phase.Open) {
             if (phase == Phase.Submitted) return State.Submitted;
             if (phase == Phase.Stuck) return State.Stuck;
             return phase == Phase.Done ? State.Done : State.Withdrawn;
         }
-        return waitsForPredecessor(proposal) || _waitsForKey(proposal, id) ? State.Waiting : State.Ready;
+        return waits(proposal, id, bases) ? State.Waiting : State.Ready;
+    }
+
+    /// @notice The unlanded work under a proposal's latest attempt, nearest first. It stops one past the limit.
+    function basesOf(Proposal storage proposal) internal view returns (uint32[] memory) {
+        uint32[] memory bases = new uint32[](MAX_BASES + 1);
+        uint256 count = 0;
+        for (Proposal storage top = proposal; count <= MAX_BASES && isOnUnlanded(top); top = Book.get(top.base)) {
+            bases[count] = top.base;
+            ++count;
+        }
+        return Lists.first(bases, count);
+    }
+
+    function isOnUnlanded(Proposal storage proposal) internal view returns (bool) {
+        if (proposal.base == 0) return false;
+        Proposal storage base = Book.open().proposals[proposal.base];
+        return base.isLive() && base.milestone <= proposal.baseMilestone;
+    }
+
+    function waits(Proposal storage proposal, uint32 id, uint32[] memory bases) internal view returns (bool) {
+        return waitsForPredecessor(proposal, bases) || _waitsForKey(proposal, id, bases);
     }
 
     function refuseState(uint32 id) internal view {
         revert Errors.WrongState(id, stateOf(id));
     }
 
-    function waitsForPredecessor(Proposal storage proposal) internal view returns (bool) {
+    function waitsForPredecessor(Proposal storage proposal, uint32[] memory bases) internal view returns (bool) {
         uint32[] storage predecessors = proposal.predecessors;
         for (uint256 i = 0; i < predecessors.length; ++i) {
-            if (Book.open().proposals[predecessors[i]].isLive()) return true;
+            uint32 predecessor = predecessors[i];
+            if (Book.open().proposals[predecessor].isLive() && !Lists.includes(bases, predecessor)) return true;
         }
         return false;
     }
@@ -62,10 +90,10 @@ library Schedule {
         }
     }
 
-    function _waitsForKey(Proposal storage proposal, uint32 id) private view returns (bool) {
+    function _waitsForKey(Proposal storage proposal, uint32 id, uint32[] memory bases) private view returns (bool) {
         bytes32[] storage needs = proposal.needs;
         for (uint256 i = 0; i < needs.length; ++i) {
-            if (!isMet(needs[i], id)) return true;
+            if (!isMet(needs[i], id) && !Lists.includes(bases, Book.open().keys[needs[i]].holder)) return true;
         }
         return false;
     }

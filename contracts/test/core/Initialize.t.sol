@@ -13,8 +13,8 @@ contract InitializeTest is Base {
         vm.assertEq(core.owner(), FOUNDER);
         vm.assertEq(ledger.core(), address(core));
         vm.assertEq(core.rolesOf(FOUNDER), ANY_ROLE | OWNER);
-        vm.assertEq(core.formatVersion(), 1);
-        vm.assertEq(ledger.formatVersion(), 1);
+        vm.assertEq(core.formatVersion(), 2);
+        vm.assertEq(ledger.formatVersion(), 2);
     }
 
     function testFoundingNamesTheLedger() public {
