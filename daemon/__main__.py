@@ -3,7 +3,7 @@
 import sys
 
 from ..protocol.errors import WorkLedgerError
-from .launcher import launch
+from .process.launcher import launch
 
 try:
     launch(sys.argv[1])

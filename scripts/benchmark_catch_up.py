@@ -17,9 +17,9 @@ import psutil
 from measuring import PROGRAM, machine, time_process
 from on_anvil import ledger_on_anvil
 from workledger.client import Ledger
-from workledger.daemon.config import INDEX_FILE
-from workledger.daemon.database import remove_database
-from workledger.daemon.node import Node
+from workledger.daemon.node.node import Node
+from workledger.daemon.state.config import INDEX_FILE
+from workledger.daemon.state.database import remove_database
 from workledger.ledger import calls
 from workledger.ledger.abi import Call
 from workledger.ledger.events import Event

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from workledger.client import Ledger, Refused, TaskId
-from workledger.daemon import config
+from workledger.daemon.state import config
 from workledger.ledger.releases import current_release, recorded_releases
 from workledger.protocol.location import LEDGER_FILE
 from workledger.protocol.version import VERSION

@@ -4,10 +4,10 @@ import sys
 import time
 from typing import Any
 
-from workledger.daemon import server
-from workledger.daemon.dispatch import answer
-from workledger.daemon.host import Host
-from workledger.daemon.launcher import launch
+from workledger.daemon.node.host import Host
+from workledger.daemon.process import server
+from workledger.daemon.process.dispatch import answer
+from workledger.daemon.process.launcher import launch
 
 
 def main(state: str, log_file: str) -> None:

@@ -15,9 +15,9 @@ from ...ledger.embedded.replay import BlockRecord
 from ...ledger.rpc import from_hex, to_hex
 from ...protocol import limits
 from ...protocol.errors import BadInput
-from ..bodies import hash_of
-from ..config import require_known_format
-from .anchors import Anchor
+from ..chain.anchors import Anchor
+from ..state.bodies import hash_of
+from ..state.config import require_known_format
 
 ARCHIVE_FORMAT = 1
 

@@ -8,18 +8,18 @@ from ...ledger.embedded.chain import EmbeddedChain
 from ...ledger.embedded.replay import verify
 from ...ledger.events import Event
 from ...protocol.location import LEDGER_FILE
-from ..bodies import Bodies
-from ..config import CHAIN_FILE, INDEX_FILE, KEYS_FOLDER, LOCAL_FILE, read_config
+from ..chain.anchors import LOST_FILE, Anchor, cursor_of, find_anchors
+from ..chain.formats import require_known_contracts
+from ..index import comparison
 from ..index.index import Index
-from ..keyring import address_in
-from ..local import Local
-from ..node import Clock, open_store
-from . import index_check
-from .anchors import LOST_FILE, Anchor, cursor_of, find_anchors
+from ..node.node import Clock, open_store
+from ..state.bodies import Bodies
+from ..state.config import CHAIN_FILE, INDEX_FILE, KEYS_FOLDER, LOCAL_FILE, read_config
+from ..state.keyring import address_in
+from ..state.local import Local
 from .body_check import check_bodies
 from .chain_check import OTHER_NODE, check_code, check_signatures, executed_copy
 from .findings import Findings
-from .formats import require_known_contracts
 from .sources import Sources
 
 _RESTORE = "stop the daemon, move the state folder away, run `workledger restore` on an export, and put keys/ back"
@@ -63,7 +63,7 @@ class _Audit:
         remedy = "stop the daemon and delete the file; builders then name their attempts with --attempt"
         with self.findings.checking("state", file, remedy):
             if file.exists():
-                index_check.copy_sound(file, copy)
+                comparison.copy_sound(file, copy)
                 Local(copy).close()
         for key in sorted(self._state.glob(f"{KEYS_FOLDER}/*.json")):
             with self.findings.checking("state", key, "put it back from your backup of the keys"):
@@ -73,9 +73,9 @@ class _Audit:
         file, copy = self._state / INDEX_FILE, self._scratch / INDEX_FILE
         with self.findings.checking("index", file, _REINDEX):
             if file.exists():
-                index_check.copy_sound(file, copy)
+                comparison.copy_sound(file, copy)
                 with closing(Index(copy)) as index:
-                    if index_check.is_in_use(index):
+                    if comparison.is_in_use(index):
                         self._index, self._cursor = copy, cursor_of(index)
                         return
             self._excuse("index_events", "the index: there is none of this version, and the next command builds it")
@@ -148,7 +148,7 @@ class _Audit:
         if self._cursor and not self._is_on_chain(self._cursor, sources):
             return
         seen = [event for event in events if self._cursor and event.block <= self._cursor.block]
-        for message in index_check.differences(copy, seen, bodies, with_words=has_words):
+        for message in comparison.differences(copy, seen, bodies, with_words=has_words):
             self.findings.add("index", self._state / INDEX_FILE, message, _REINDEX)
         self.findings.checked["index_events"] = len(seen)
         if not has_words:

@@ -6,8 +6,8 @@ from pathlib import Path
 from ...ledger.events import Event
 from ...offchain.folder import FolderStore
 from ...protocol.errors import Failure
-from ..bodies import Bodies, bare, shown
-from ..config import BODIES_FOLDER, Config
+from ..state.bodies import Bodies, bare, shown
+from ..state.config import BODIES_FOLDER, Config
 from .findings import Findings
 from .references import References
 

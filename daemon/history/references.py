@@ -10,7 +10,7 @@ from ...ledger.events import Event
 from ...offchain.store import EMPTY
 from ...protocol.errors import Failure
 from ...schemas import records
-from ..bodies import Bodies, bare
+from ..state.bodies import Bodies, bare
 
 _Kind = type[records.Record] | None  # None for a body that refers to no other
 

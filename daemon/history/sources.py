@@ -15,10 +15,10 @@ from ...ledger.quirks import Cause, classify
 from ...ledger.rpc import Rpc, RpcError
 from ...ledger.sender import Sender
 from ...protocol.errors import Failure
-from ..config import Config
+from ..chain.anchors import Anchor
 from ..network.windows import Windows
-from ..node import Clock, open_chain
-from .anchors import Anchor
+from ..node.node import Clock, open_chain
+from ..state.config import Config
 
 _BUSY_PAUSES_SECONDS = (0.1, 0.2, 0.5, 1, 2, 4)
 

@@ -64,6 +64,11 @@ def publication(index: Index, key: str) -> Publication | None:
     return Publication(*row) if row else None
 
 
+def publication_of(index: Index, document: str) -> Publication | None:
+    statement = "SELECT version, proposal, document FROM publications WHERE document = ? ORDER BY version DESC"
+    return Publication(*row) if (row := index.row(statement, document)) else None
+
+
 def is_available(index: Index, key: str) -> bool:
     """Whether a need of this key is met: it is delivered, a closed gap or a published interface."""
     return bool(

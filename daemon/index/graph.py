@@ -13,6 +13,15 @@ def waiting_for_key(index: Index, key: str) -> list[int]:
     return index.column("SELECT proposal FROM dependencies WHERE target = ? AND NOT met ORDER BY 1", key)
 
 
+def unmet(index: Index, id: int) -> list[tuple[str, int | None]]:
+    """What this proposal waits for (a key or P<id>), each with who must move first."""
+    return list(map(tuple, index.rows("SELECT target, blocker FROM dependencies WHERE proposal = ? AND NOT met", id)))
+
+
+def unclaimed_needs(index: Index) -> list[str]:
+    return index.column("SELECT DISTINCT target FROM dependencies WHERE NOT met AND blocker IS NULL")
+
+
 def directly_behind(index: Index, id: int) -> list[int]:
     return index.column("SELECT DISTINCT proposal FROM dependencies WHERE blocker = ? AND NOT met ORDER BY 1", id)
 

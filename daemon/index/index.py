@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from ...ledger.events import Event
-from ..database import Database, remove_database
+from ..state.database import Database, remove_database
 from . import similarity
+
+WINDOW_BLOCKS = 2000
 
 # An index of any other version is thrown away and built again, so this needs no migrations.
 _VERSION = 1

@@ -1,4 +1,4 @@
-"""Applies events to the index. A body that cannot be read spoils only its own words."""
+"""Applies events to the index. A body that cannot be read spoils only its own text."""
 
 from collections.abc import Iterable
 
@@ -6,11 +6,11 @@ from ...ledger.events import Event
 from ...ledger.names import title_hash
 from ...offchain.store import EMPTY
 from ...schemas.records import GapRecord, RunRecord
-from ..bodies import Bodies
+from ..state.bodies import Bodies
+from .body_reader import BodyReader
 from .dependencies import Dependencies
 from .index import Index
 from .proposal_projection import ProposalProjection
-from .words import Words
 
 _NOBODY = "0x" + "00" * 20
 
@@ -18,7 +18,7 @@ _NOBODY = "0x" + "00" * 20
 class Projection:
     def __init__(self, index: Index, bodies: Bodies) -> None:
         self._index = index
-        self._words = Words(index, bodies)
+        self._reader = BodyReader(index, bodies)
         self._dependencies = Dependencies(index)
         self._handlers = {
             "Founded": lambda event: index.set_meta("owner", event.actor),
@@ -30,7 +30,7 @@ class Projection:
             "RunEnded": lambda event: index.update("runs", event.fields["run"], ended_at=event.time),
             "GapOpened": self._gap_opened,
             "GapClosed": self._gap_closed,
-            **ProposalProjection(index, self._words, self._dependencies).handlers,
+            **ProposalProjection(index, self._reader, self._dependencies).handlers,
         }
 
     def apply(self, events: Iterable[Event]) -> None:
@@ -62,10 +62,10 @@ class Projection:
 
     def _run_started(self, event: Event) -> None:
         run, count = event.fields["run"], event.fields["keyResults"]
-        task = self._words.read(RunRecord, event.fields["task"])
+        task = self._reader.read(RunRecord, event.fields["task"])
         if not task or len(task.key_results) != count:
             lost = [RunRecord.KeyResult(id=f"#{number + 1}", description="") for number in range(count)]
-            task = RunRecord(objective=Words.placeholder(event.fields["task"]), key_results=lost)
+            task = RunRecord(objective=BodyReader.placeholder(event.fields["task"]), key_results=lost)
         self._index.insert(
             "runs", id=run, task_id=event.fields["taskId"], objective=task.objective, started_at=event.time
         )
@@ -85,7 +85,7 @@ class Projection:
 
     def _gap_opened(self, event: Event) -> None:
         id, key, document = (event.fields[field] for field in ("gap", "key", "document"))
-        gap = self._words.read(GapRecord, document) or GapRecord(title=Words.placeholder(document), body=EMPTY)
+        gap = self._reader.read(GapRecord, document) or GapRecord(title=BodyReader.placeholder(document), body=EMPTY)
         self._index.insert(
             "gaps",
             id=id,
@@ -98,7 +98,7 @@ class Projection:
             created_at=event.time,
         )
         self._index.insert("keys", key=key, label=f"gap:G{id}")
-        self._words.make_searchable(f"G{id}", gap.title, gap.body)
+        self._reader.make_searchable(f"G{id}", gap.title, gap.body)
 
     def _gap_closed(self, event: Event) -> None:
         self._index.update("gaps", event.fields["gap"], closed=True)

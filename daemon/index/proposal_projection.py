@@ -12,15 +12,15 @@ from ...offchain.store import EMPTY
 from ...protocol.errors import BadInput
 from ...schemas.records import ProposalRecord
 from . import claims
+from .body_reader import BodyReader
 from .dependencies import Dependencies
 from .index import Index, compact
-from .words import Words
 
 
 class ProposalProjection:
-    def __init__(self, index: Index, words: Words, dependencies: Dependencies) -> None:
+    def __init__(self, index: Index, reader: BodyReader, dependencies: Dependencies) -> None:
         self._index = index
-        self._words = words
+        self._reader = reader
         self._dependencies = dependencies
         self.handlers: dict[str, Callable[[Event], None]] = {
             "Proposed": self._proposed,
@@ -62,9 +62,9 @@ class ProposalProjection:
 
     def _set_terms(self, event: Event, terms: Terms) -> None:
         index, id = self._index, event.fields["id"]
-        record = self._words.read(ProposalRecord, terms["document"])
+        record = self._reader.read(ProposalRecord, terms["document"])
         if not record or title_hash(record.title) != terms["title"]:
-            record = ProposalRecord(title=Words.placeholder(terms["document"]), body=EMPTY)
+            record = ProposalRecord(title=BodyReader.placeholder(terms["document"]), body=EMPTY)
         record = record.model_copy(update={"paths": self._hold_paths(id, terms, record.paths)})
         self._name_keys(terms, record.keys)
         index.update(
@@ -80,7 +80,7 @@ class ProposalProjection:
             index.run("UPDATE keys SET holder = ? WHERE key = ?", id, key)
             self._dependencies.reconsider(key)
         self._dependencies.replace(id, terms)
-        self._words.make_searchable(f"P{id}", record.title, record.body)
+        self._reader.make_searchable(f"P{id}", record.title, record.body)
 
     def _hold_paths(self, id: int, terms: Terms, declared: list[str]) -> list[str]:
         """The chain says what is held. The record only lends names, and a claim that it leaves out still shows."""

@@ -1,16 +1,24 @@
 """Proposals as the index holds them."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
 from ...ledger.calls import Ref, Terms
+from ...ledger.events import Event
 from ...ledger.names import title_hash
 from ...schemas.records import ProposalRecord
 from .index import Index
 
 LIVE = "phase IN ('open', 'building', 'submitted', 'stuck')"
+IN_HAND = "phase IN ('building', 'submitted', 'stuck')"
+IN_HAND_OR_FLAGGED = f"SELECT id FROM proposals WHERE {IN_HAND} UNION SELECT id FROM proposals WHERE flags != '[]'"
+_AUTOMATIC = "instr(record, '\"automatic\":true') AND (attempt = 0 OR builder = author)"  # as Proposal.is_automatic
+_UNSUBMITTED = "phase IN ('open', 'building', 'stuck')"
+_AMONG = "id IN (SELECT value FROM json_each(?2))"
+_MAY_BE_UNLANDED = "attempt > 1 OR (attempt = 1 AND phase != 'done')"
 TURN = "priority, unblocks DESC, id"
 
 # Schedule.stateOf, for reads: asking the contract for each row would take a thousand times as long.
@@ -46,8 +54,8 @@ class Proposal:
     unblocks: int
     flags: str
     request: str
-    record: str
-    terms: str
+    record_json: str
+    terms_json: str
     created_at: int
     updated_at: int
     state: str
@@ -62,7 +70,7 @@ class Proposal:
 
     @property
     def identity(self) -> str:
-        """A reorg can give its id to another proposal, and the same words proposed again have its hash."""
+        """A reorg can give its id to another proposal, and the same terms proposed again have its hash."""
         return f"{self.id}/{self.hash}"
 
     @property
@@ -75,21 +83,26 @@ class Proposal:
         return self.phase not in ("done", "withdrawn")
 
     @property
+    def is_automatic(self) -> bool:
+        """Opened by the guard. One that another agent has taken over is ordinary work from then on."""
+        return self.record.automatic and (not self.attempt or self.builder == self.author)
+
+    @property
     def is_readable(self) -> bool:
-        """False where its record could not be read, so that `words` only stands in for it."""
-        return title_hash(self.words.title) == self.claims["title"]
+        """False where its record could not be read, so that `record` only stands in for it."""
+        return title_hash(self.record.title) == self.claims["title"]
 
     @cached_property
-    def words(self) -> ProposalRecord:
-        return ProposalRecord.model_validate_json(self.record)
+    def record(self) -> ProposalRecord:
+        return ProposalRecord.model_validate_json(self.record_json)
 
     @cached_property
     def claims(self) -> Terms:
         """Its terms on chain as they now stand, with every key that it provides."""
-        return json.loads(self.terms)
+        return json.loads(self.terms_json)
 
 
-_COLUMNS = ", ".join(field.name for field in fields(Proposal))
+_COLUMNS = ", ".join(field.name.removesuffix("_json") for field in fields(Proposal))
 
 
 def select(index: Index, now: int, clauses: str, *values: Any) -> list[Proposal]:
@@ -122,3 +135,81 @@ def count_ready(index: Index, now: int) -> int:
 
 def count_by_state(index: Index, now: int) -> dict[str, int]:
     return dict(map(tuple, index.rows(f"SELECT {STATE}, count(*) FROM proposals GROUP BY 1", now)))
+
+
+def among(index: Index, now: int, ids: Iterable[int]) -> list[Proposal]:
+    return select(index, now, f"WHERE {_AMONG}", json.dumps(list(ids)))
+
+
+def listed(index: Index, now: int, state: str | None, run: int | None, limit: int) -> tuple[list[Proposal], int]:
+    """The first `limit` in this state (or `live`) and run, and how many there are."""
+    condition = {None: "?2 IS NULL", "live": f"?2 = 'live' AND {LIVE}"}.get(state, f"{STATE} = ?2")
+    condition += f" AND run = {run}" if run else ""
+    with index.lock:
+        total = index.value(f"SELECT count(*) FROM proposals WHERE ?1 AND {condition}", now, state)
+        return select(index, now, f"WHERE {condition} ORDER BY id LIMIT ?3", state, limit or -1), total
+
+
+def active(index: Index, now: int, limit: int) -> list[Proposal]:
+    """Building, submitted, stuck or flagged."""
+    shown = "state NOT IN ('ready', 'waiting') OR flags != '[]'"
+    return select(index, now, f"WHERE id IN ({IN_HAND_OR_FLAGGED}) AND ({shown}) ORDER BY id LIMIT ?2", limit)
+
+
+def live(index: Index, now: int, address: str, limit: int, *, own: bool) -> tuple[list[Proposal], int]:
+    """The live work that this agent made or has in hand, or all other live work; and how much there is."""
+    mine = f"(author = ?2 OR (builder = ?2 AND {IN_HAND}))"
+    condition = f"{LIVE} AND {mine}" if own else f"{LIVE} AND NOT coalesce({mine}, 0)"
+    total = index.value(f"SELECT count(*) FROM proposals WHERE ?1 AND {condition}", now, address)
+    order = f"builder IS ?2 DESC, {IN_HAND} DESC, id DESC"
+    ids = f"SELECT id FROM proposals WHERE {condition} ORDER BY {order} LIMIT ?3"
+    return select(index, now, f"WHERE id IN ({ids}) ORDER BY {order}", address, limit), total
+
+
+def submitted(index: Index, now: int) -> list[Proposal]:
+    return select(index, now, "WHERE phase = 'submitted' ORDER BY id")
+
+
+def has_submitted(index: Index) -> bool:
+    return bool(index.value("SELECT 1 FROM proposals WHERE phase = 'submitted' LIMIT 1"))
+
+
+def building(index: Index, now: int, builder: str | None) -> list[Proposal]:
+    """This builder's running attempts, those whose lease has lapsed included."""
+    return select(index, now, "WHERE phase = 'building' AND builder = ?2", builder)
+
+
+def in_hand(index: Index, now: int, builder: str | None) -> list[Proposal]:
+    """What this builder is building or has submitted."""
+    return select(index, now, "WHERE phase IN ('building', 'submitted') AND builder = ?2 ORDER BY id", builder)
+
+
+def open_automatic(index: Index, now: int) -> list[Proposal]:
+    return select(index, now, f"WHERE {_UNSUBMITTED} AND {_AUTOMATIC}")
+
+
+def lapsed_automatic(index: Index, now: int) -> list[Proposal]:
+    return select(index, now, f"WHERE phase = 'building' AND lease_end <= ?1 AND {_AUTOMATIC}")
+
+
+def own_automatic(index: Index, now: int, author: str | None, ids: Iterable[int]) -> list[Proposal]:
+    """Those of `ids` that are this author's automatic proposals, and not yet submitted."""
+    clauses = f"WHERE {_AMONG} AND author = ?3 AND {_UNSUBMITTED} AND {_AUTOMATIC}"
+    return select(index, now, clauses, json.dumps(list({*ids})), author)
+
+
+def repeated_by(index: Index, request: str, author: str | None) -> int | None:
+    """The live proposal that this author made with the same request."""
+    statement = "SELECT id FROM proposals INDEXED BY proposals_by_request WHERE request = ? AND author = ?"
+    return index.value(f"{statement} AND {LIVE}", request, author)
+
+
+def maybe_unlanded(index: Index, now: int, identities: Iterable[str]) -> list[Proposal]:
+    """Those of these that have an attempt whose commits may not be on the target."""
+    clauses = f"WHERE ({_MAY_BE_UNLANDED}) AND id || '/' || hash IN (SELECT value FROM json_each(?2))"
+    return select(index, now, clauses, json.dumps(list(identities)))
+
+
+def maybe_unlanded_submissions(index: Index) -> list[Event]:
+    subjects = f"SELECT 'P' || id FROM proposals WHERE {_MAY_BE_UNLANDED}"
+    return index.events(f"WHERE subject IN ({subjects}) AND name = 'Submitted'")

@@ -12,10 +12,10 @@ from ...ledger.events import Event
 from ...offchain.folder import FolderStore
 from ...offchain.store import Store
 from ...protocol.errors import Failure
-from ..config import SYNCED_FILE, Config
-from ..history.anchors import remember_lost_block
+from ..chain.anchors import remember_lost_block
+from ..chain.scanner import Staleness
 from ..index.index import Index
-from ..scanner import Staleness
+from ..state.config import SYNCED_FILE, Config
 from .link import Link
 from .scanner import NetworkScanner
 

@@ -5,7 +5,7 @@ from ...offchain.ipfs import IpfsStore
 from ...offchain.store import BodyUnavailable
 from ...protocol.errors import Failure
 from ...protocol.variables import IPFS_URL
-from .environment import resolve_url
+from ..state.environment import resolve_url
 
 
 class IpfsLink:

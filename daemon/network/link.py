@@ -7,8 +7,8 @@ from typing import Any
 from ...ledger.remote import RemoteChain
 from ...protocol.errors import Failure
 from ...protocol.variables import RPC_URL
-from ..config import Config
-from .environment import resolve_url
+from ..state.config import Config
+from ..state.environment import resolve_url
 from .tokens import token_to_present
 
 Address = tuple[str, str | None]  # a URL and its token

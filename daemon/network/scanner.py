@@ -10,8 +10,9 @@ from ...ledger.events import Event
 from ...offchain.folder import FolderStore
 from ...offchain.store import Store
 from ...protocol.errors import Failure
+from ..chain.scanner import Scanner
+from ..index import history
 from ..index.index import Index
-from ..scanner import Scanner
 from .windows import Counts, Head, Unsettled, Windows, errors_as_unsettled
 
 # The pause before each further try, for as long as none of them moves the cursor.
@@ -87,7 +88,7 @@ class NetworkScanner(Scanner):
 
     def _undo(self, head: Head) -> None:
         """Goes back to the last block with an event that is still on the chain."""
-        blocks = self._index.rows("SELECT DISTINCT block, block_hash FROM events ORDER BY block")
+        blocks = history.blocks(self._index)
         kept = bisect_left(
             blocks, True, key=lambda row: row[0] > head.number or self._windows.block_hash(row[0]) != row[1]
         )

@@ -5,9 +5,10 @@ import secrets
 from pathlib import Path
 
 from ...protocol.errors import BadInput
+from ...protocol.files import write_durably
 from ...protocol.variables import TOKEN
-from ..config import KEYS_FOLDER, write_durably
-from .environment import variable
+from ..state.config import KEYS_FOLDER
+from ..state.environment import variable
 
 _SHORTEST_TOKEN = 8
 

@@ -10,7 +10,7 @@ from ...ledger.events import Event
 from ...ledger.quirks import Cause, Shrink, classify, log_query_advice
 from ...ledger.rpc import RpcError, from_hex, to_hex
 from ...protocol.errors import Failure
-from ..scanner import WINDOW_BLOCKS
+from ..index.index import WINDOW_BLOCKS
 
 Counts = dict[Contract, int]
 

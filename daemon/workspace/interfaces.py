@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ...protocol import limits
 from ...protocol.errors import BadInput, Refused
-from ...protocol.git import GitError, git
+from ..git.worktree import listed_files
 from .declarations import SUFFIXES, Evidence, spellings, weigh
 from .interface_document import is_about, write_stub
 
@@ -93,11 +93,8 @@ def _search_document(
 
 
 def _list_files(root: Path) -> list[str]:
-    try:
-        return sorted(set(git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")))
-    except GitError as error:
-        if not error.outside_repository:
-            raise
+    if (listed := listed_files(root)) is not None:
+        return listed
     paths: list[str] = []
     for folder, children, files in os.walk(root):
         children[:] = set(children) - _INSTALLED_FOLDERS

@@ -8,7 +8,7 @@ import pytest
 from support.flow import at_once, finish, states
 from workledger.client import Refused
 from workledger.daemon.index import proposals
-from workledger.daemon.node import Node
+from workledger.daemon.node.node import Node
 from workledger.ledger import calls
 from workledger.ledger.abi import ZERO
 from workledger.ledger.contracts import Rejection

@@ -3,7 +3,7 @@ import shutil
 from contextlib import closing
 
 import pytest
-from workledger.daemon.database import Database
+from workledger.daemon.state.database import Database
 
 
 @pytest.mark.parametrize("name", ["plain", "a b?c#d%41", os.fsdecode(b"caf\xe9")])

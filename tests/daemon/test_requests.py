@@ -4,9 +4,9 @@ import inspect
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from workledger.daemon.dispatch import answer
-from workledger.daemon.service.forms import AmendmentForm, ProposalForm
-from workledger.daemon.service.registry import all_operations
+from workledger.daemon.process.dispatch import answer
+from workledger.daemon.process.operations import OPERATIONS as DECLARED
+from workledger.daemon.service.gate.forms import AmendmentForm, ProposalForm
 from workledger.protocol import wire
 
 # Those that wait, start a server, reach out to an address or write files are tested on their own.
@@ -36,7 +36,7 @@ def requests(draw):
         fields = FORMS[operation].model_fields
         required = {name: field.is_required() for name, field in fields.items()}
     else:
-        parameters = list(inspect.signature(all_operations()[operation].function).parameters.values())[1:]
+        parameters = list(inspect.signature(DECLARED[operation].function).parameters.values())[1:]
         required = {parameter.name: parameter.default is parameter.empty for parameter in parameters}
     optional = draw(st.lists(st.sampled_from([*required, "unknown"]), max_size=3))
     arguments = {name: draw(texts) for name in required if required[name]} | {name: draw(values) for name in optional}

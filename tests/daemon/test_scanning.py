@@ -1,5 +1,5 @@
 import pytest
-from workledger.daemon.database import remove_database
+from workledger.daemon.state.database import remove_database
 from workledger.ledger import calls
 from workledger.ledger.embedded.chain import EmbeddedChain
 

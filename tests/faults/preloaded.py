@@ -6,13 +6,13 @@ import sys
 import time
 from pathlib import Path
 
-import workledger.daemon.server
+import workledger.daemon.process.server
 import workledger.ledger.embedded.execution  # noqa: F401
-from workledger.daemon.launcher import launch
-from workledger.daemon.service.registry import all_operations
+from workledger.daemon.process.launcher import launch
+from workledger.daemon.process.operations import OPERATIONS
 
 state, offset = sys.argv[1], Path(sys.argv[2])
-for operation in all_operations().values():
+for operation in OPERATIONS.values():
     assert operation.run
 
 for _ in sys.stdin:

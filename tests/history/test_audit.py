@@ -9,8 +9,8 @@ from eth_hash.auto import keccak
 from support.mid_work import flip
 from workledger.client import BadInput
 from workledger.contracts.artifact import artifact
+from workledger.daemon.chain.anchors import Anchor, find_anchors
 from workledger.daemon.history import references
-from workledger.daemon.history.anchors import Anchor, find_anchors
 from workledger.ledger import calls
 from workledger.ledger.abi import Call
 from workledger.ledger.deployment import link

@@ -40,7 +40,7 @@ def next_release(compiled, ledger):
             patch.delitem(releases.recorded_releases(), releases.VERSION, raising=False)
             for name in names:
                 patch.setitem(artifact(), name, artifact()[name] | compiled[name])
-            patch.setattr("workledger.daemon.history.formats.FORMAT_VERSION", 3 if "Core" in names else 2)
+            patch.setattr("workledger.daemon.chain.formats.FORMAT_VERSION", 3 if "Core" in names else 2)
             yield
         ledger.host.close()
 

@@ -12,7 +12,7 @@ from support.git import Repository
 from support.networks import Machine, admit, ask, clone_of, found_on
 from support.project import Project
 from workledger.client import Failure, NotFound
-from workledger.daemon import scanner
+from workledger.daemon.chain import scanner
 from workledger.daemon.index.index import Index
 from workledger.daemon.network import follower
 from workledger.daemon.network.scanner import NetworkScanner

@@ -4,8 +4,8 @@ import time
 from pathlib import Path
 
 from workledger.client import Ledger
-from workledger.daemon.dispatch import answer
-from workledger.daemon.host import Host
+from workledger.daemon.node.host import Host
+from workledger.daemon.process.dispatch import answer
 from workledger.protocol import wire
 from workledger.protocol.errors import error_from_json
 

@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
-from workledger.daemon.host import Host
+from workledger.daemon.node.host import Host
 
 from support.in_process import InProcess
 from support.project import Project

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 from workledger.client import Failure
-from workledger.daemon.host import Host
+from workledger.daemon.node.host import Host
 from workledger.ledger.remote import RemoteChain
 
 from .in_process import InProcess

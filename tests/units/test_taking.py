@@ -1,6 +1,7 @@
 import pytest
-from workledger.daemon.service.context import Context, Request
-from workledger.daemon.service.units import forbidden_by
+from workledger.daemon.service.base.access import Reader
+from workledger.daemon.service.base.request import Request
+from workledger.daemon.service.base.units import forbidden_by
 from workledger.protocol.errors import BadInput, NotFound, Refused
 
 
@@ -35,7 +36,7 @@ def test_proposing_and_taking_at_once_needs_the_capabilities_too(propose_unit):
 def test_forbidden_paths_cover_folders_and_globs(in_process, propose_unit):
     propose_unit(paths=["src"], constraints__forbidden_paths=["./src/Secret/", "*.pem", "src/*/keys/**", "setup.py"])
     root = str(in_process.project.path)
-    context = Context(in_process.host, Request(id="1", operation="guard", agent="ada", cwd=root, root=root))
+    context = Reader(in_process.host, Request(id="1", operation="guard", agent="ada", cwd=root, root=root))
     files = ["src/secret/a", "src/secrets", "src/a/b.pem", "src/a/keys/k", "src/keys/k", "setup.py::f", "src/setup.py"]
     found = [forbidden_by(context, context.proposal("P1"), file) for file in files]
     assert found == ["./src/Secret/", None, "*.pem", "src/*/keys/**", None, "setup.py", None]

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.tools import is_running
-from workledger.daemon.workspace.checks import OUTPUT_BYTES, run_checks
+from workledger.daemon.git.checks import OUTPUT_BYTES, run_checks
 from workledger.protocol.errors import Failure
 from workledger.protocol.process import run_process
 

@@ -3,8 +3,8 @@ import json
 
 import pytest
 from support.git import Repository
-from workledger.daemon.workspace.landing import Change, Landing, describe_change, find_landing
-from workledger.daemon.workspace.target import find_target
+from workledger.daemon.git.landing import Change, Landing, describe_change, find_landing
+from workledger.daemon.git.target import find_target
 
 TRAILER = "WorkLedger-Attempt: P1/2"
 

@@ -1,7 +1,7 @@
 import pytest
 from support.git import Repository
-from workledger.daemon.workspace import target as target_module
-from workledger.daemon.workspace.target import Target, file_at, find_target, is_on_target, resolve_commit
+from workledger.daemon.git import target as target_module
+from workledger.daemon.git.target import Target, file_at, find_target, is_on_target, resolve_commit
 from workledger.protocol.errors import BadInput
 from workledger.protocol.git import GitError, git
 

@@ -1,0 +1,1 @@
+"""Reading the chain's events into the index, and writing to the chain."""

@@ -1,0 +1,1 @@
+"""An open ledger, and the daemon's hold on it."""

@@ -1,0 +1,90 @@
+"""From a request to its use case, and from whatever that raises to an answer."""
+
+import logging
+import sqlite3
+from typing import Any
+
+from pydantic import ValidationError
+
+from ...ledger.contracts import Rejection
+from ...ledger.rpc import RpcError
+from ...protocol import wire
+from ...protocol.errors import BadInput, Failure, NotFound, WorkLedgerError
+from ...protocol.location import LOG_FILE
+from ...schemas.faults import parse
+from ..node.host import Host
+from ..service.admin.joining import join_as_named
+from ..service.attempts.leases import renew_on_activity
+from ..service.automatic.settling import release_quiet
+from ..service.base.access import Admin, Records
+from ..service.base.operation import Operation
+from ..service.base.request import Request
+from ..service.reading.rejections import explain
+from ..state.environment import using
+from .operations import find_operation
+
+_log = logging.getLogger(__name__)
+
+
+def answer(host: Host, message: Any) -> dict[str, Any]:
+    """Never raises."""
+    try:
+        return {"result": _serve(host, message)}
+    except WorkLedgerError as error:
+        return as_reply(error)
+    except (OSError, sqlite3.OperationalError) as error:
+        return as_reply(Failure(f"cannot use the ledger in {host.state}: {error}", code="disk"))
+    except sqlite3.DatabaseError as error:
+        return as_reply(Failure(f"the index is damaged ({error}): run `workledger reindex`", code="damaged"))
+    except RpcError as error:
+        return as_reply(Failure(f"the chain answered with an error: {error}", code="chain_error"))
+    except Exception as error:
+        _log.exception("a request failed")
+        return as_reply(Failure(f"{error!r} in the daemon: see {host.state / LOG_FILE}", code="internal"))
+
+
+def as_reply(error: WorkLedgerError) -> dict[str, Any]:
+    return {"error": error.to_json(), "exit_code": error.exit_code}
+
+
+def _serve(host: Host, message: Any) -> Any:
+    request = parse(Request, message, "the request")
+    _require_unicode(request)
+    operation = find_operation(request.operation)
+    admin, access = Admin(host, request), operation.access(host, request)
+    with using(request.secrets):
+        if operation.needs_ledger:
+            if not host.opened:
+                join_as_named(admin)
+            access.staleness = admin.scanner.catch_up_for_reading()
+        try:
+            result = _run(operation, access, admin)
+        except NotFound as error:
+            if access.staleness:  # it may be there by now
+                raise NotFound(f"{error.message}. {access.staleness.stale}", code=error.code, **error.details) from None
+            raise
+    return result | access.staleness._asdict() if access.staleness and isinstance(result, dict) else result
+
+
+def _run(operation: Operation, access: Records, admin: Admin) -> Any:
+    """The use case gets `access`. What is done around it uses `admin`."""
+    arguments = admin.request.arguments
+    if operation.is_activity(arguments) and not access.staleness:
+        release_quiet(admin)
+    try:
+        result = operation.run(access, **arguments)
+    except Rejection as rejection:
+        raise explain(admin, rejection) from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise BadInput(f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].lower()}") from None
+    if operation.is_activity(arguments) and not access.staleness:
+        renew_on_activity(admin)
+    return result
+
+
+def _require_unicode(request: Request) -> None:
+    """Bytes that are not UTF-8 reach Python as lone surrogates, which no hash or index can take."""
+    for name, value in {"agent": request.agent, **request.arguments}.items():
+        if name != "environment" and not wire.is_unicode(value):
+            raise BadInput(f"{name} is not valid UTF-8 text")

@@ -1,0 +1,58 @@
+"""Every use case, by the name that a request gives."""
+
+from ...protocol.errors import BadInput
+from ..service.acceptance import verdicts, verifying
+from ..service.admin import auditing, exporting, founding, joining, members, operating, restoring, serving, upgrading
+from ..service.attempts import leases, looping, submitting
+from ..service.automatic import settling
+from ..service.base.operation import Operation
+from ..service.gate import ending
+from ..service.guard import guard
+from ..service.overview import board, priming, status
+from ..service.planning import backlog, gaps, proposing, records, results, runs
+from ..service.reading import interfaces, log, proposals
+
+_MODULES = (
+    auditing,
+    backlog,
+    board,
+    ending,
+    exporting,
+    founding,
+    gaps,
+    guard,
+    interfaces,
+    joining,
+    leases,
+    log,
+    looping,
+    members,
+    operating,
+    priming,
+    proposals,
+    proposing,
+    records,
+    restoring,
+    results,
+    runs,
+    serving,
+    settling,
+    status,
+    submitting,
+    upgrading,
+    verdicts,
+    verifying,
+)
+
+OPERATIONS: dict[str, Operation] = {
+    marked.name: marked
+    for module in _MODULES
+    for value in vars(module).values()
+    if isinstance(marked := getattr(value, "operation", None), Operation)
+}
+
+
+def find_operation(name: str) -> Operation:
+    if name not in OPERATIONS:
+        raise BadInput(f"the daemon has no operation {name!r:.80}")
+    return OPERATIONS[name]

@@ -1,0 +1,1 @@
+"""Judging submitted work: evidence, checks, verdicts and landing."""

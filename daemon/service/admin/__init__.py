@@ -1,0 +1,1 @@
+"""Founding, joining, serving and looking after a ledger."""

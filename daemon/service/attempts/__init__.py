@@ -1,0 +1,1 @@
+"""A builder's attempt, from taking work to submitting it."""

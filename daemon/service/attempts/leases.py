@@ -1,0 +1,166 @@
+"""Taking work, keeping it and giving it up."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from ....ledger import calls
+from ....ledger.abi import Call
+from ....ledger.contracts import Rejection
+from ....protocol.durations import parse_duration
+from ....protocol.errors import Failure, NotFound, Refused, WorkLedgerError
+from ....protocol.text import command, shorten
+from ....schemas.records import VerdictRecord
+from ...index import proposals
+from ...index.proposals import Proposal
+from ...state.local import Taken
+from ..acceptance.landing import retry_after_landings
+from ..base.access import Reader, Records, Writer
+from ..base.operation import Json, operation
+from ..base.request import AttemptNumber, required_text
+from ..base.units import lacking, require_capable
+from ..base.views import current_view
+from ..reading.briefing import briefing
+
+_MOST_LOST_RACES = 20
+
+
+@operation("take")
+def take(writer: Writer, id: str | None = None, lease: str | None = None, can: list[str] | None = None) -> Json:
+    def attempt() -> Json:
+        if id is None:
+            return _take_best(writer, lease, can or [])
+        proposal = writer.proposal(id)
+        return take_proposal(writer, lambda: proposal, lease, can)
+
+    return retry_after_landings(writer, attempt)
+
+
+def take_proposal(
+    writer: Writer, choose: Callable[[], Proposal], lease: str | None, can: list[str] | None = None
+) -> Json:
+    lease_seconds = parse_duration(lease or writer.settings.lease)
+
+    def plan() -> Call:
+        chosen = choose()
+        require_capable(writer, chosen, can or [])
+        return calls.take(chosen.ref, lease_seconds)
+
+    began = writer.write("take", plan)[-1]
+    proposal = writer.proposal(began.fields["id"])
+    taken = Taken(began.fields["progress"]["attempt"], lease_seconds, _target_commit(writer))
+    writer.local.remember_attempt(writer.agent, str(writer.worktree), proposal.identity, taken)
+    return briefing(writer, proposal) | {"attempt": taken.attempt}
+
+
+@operation("renew")
+def renew(writer: Writer, id: str, lease: str | None = None, attempt: AttemptNumber | None = None) -> Json:
+    proposal = writer.proposal(id)
+    number = writer.attempt(proposal, attempt)
+    taken = writer.local.attempt_numbered(proposal.identity, number)
+    seconds = taken.lease_seconds if taken and not lease else parse_duration(lease or writer.settings.lease)
+    reply = _write(writer, proposal, lambda: calls.renew(proposal.ref, number, seconds))
+    writer.local.set_lease(proposal.identity, number, seconds)  # what activity renews it by from now on
+    return reply
+
+
+@operation("release")
+def release(writer: Writer, id: str, attempt: AttemptNumber | None = None) -> Json:
+    proposal = writer.proposal(id)
+    return _write(writer, proposal, lambda: calls.release(proposal.ref, writer.attempt(proposal, attempt)))
+
+
+@operation("fail")
+def fail(writer: Writer, id: str, reason: str, attempt: AttemptNumber | None = None) -> Json:
+    proposal = writer.proposal(id)
+    record = VerdictRecord(by="builder", text=required_text(reason, "a reason"))
+    number = writer.attempt(proposal, attempt)
+    return _write(writer, proposal, lambda: calls.fail(proposal.ref, number, writer.bodies.put(record)))
+
+
+@operation("cancel")
+def cancel(writer: Writer, id: str) -> Json:
+    proposal = writer.proposal(id)
+    return _write(writer, proposal, lambda: calls.cancel(proposal.ref))
+
+
+@operation("retry")
+def retry(writer: Writer, id: str) -> Json:
+    proposal = writer.proposal(id)
+    if writer.request.unnamed and proposal.state == "stuck":
+        raise Refused(
+            f"{proposal.name} waits for a person: ask yours to run `workledger retry {proposal.name}`",
+            code="not_allowed",
+            next=[command("take")],
+        )
+    return _write(writer, proposal, lambda: calls.retry(proposal.ref))
+
+
+def renew_on_activity(writer: Writer) -> None:
+    """Renews the caller's leases in this worktree that are past their half. It never fails the request."""
+    try:
+        now = writer.now
+        for proposal in proposals.building(writer.index, now, writer.address):
+            taken = writer.taken(proposal)
+            if taken and taken.attempt == proposal.attempt and 0 < proposal.lease_end - now < taken.lease_seconds / 2:
+                call = calls.renew(proposal.ref, taken.attempt, taken.lease_seconds)
+                with suppress(Rejection):
+                    writer.write(f"renew {proposal.name}", lambda call=call: call)
+    except Exception:
+        logging.getLogger(__name__).exception("a lease could not be renewed")
+
+
+def _write(writer: Writer, proposal: Proposal, plan: Callable[[], Call]) -> Json:
+    writer.write(writer.request.operation, plan)
+    return current_view(writer, proposal.id)
+
+
+def _take_best(writer: Writer, lease: str | None, can: list[str]) -> Json:
+    lost: list[int] = []
+
+    def best() -> Proposal:
+        passed_over: dict[str, str] = {}
+        for proposal in _in_turn(writer, len(lost) + 1):
+            if proposal.id in lost:
+                continue
+            if obstacle := _obstacle(writer, proposal, can):
+                passed_over[proposal.name] = f"{proposal.name} {obstacle}"
+                continue
+            lost.append(proposal.id)
+            return proposal
+        others = f" by {writer.agent}: {shorten('; '.join(passed_over.values()), 300)}" if passed_over else ""
+        raise NotFound(
+            f"nothing is ready to take{others}", code="nothing_ready", next=[command("unclaimed"), command("status")]
+        )
+
+    while True:
+        try:
+            return take_proposal(writer, best, lease, can)
+        except Rejection as rejection:  # another machine was quicker
+            if rejection.name not in ("Taken", "WrongState") or len(lost) > _MOST_LOST_RACES:
+                raise
+            writer.scanner.catch_up()
+
+
+def _in_turn(records: Records, first: int) -> Iterator[Proposal]:
+    """The whole queue is read only if its head will not do."""
+    head = proposals.ready(records.index, records.now, first)
+    yield from head
+    if len(head) == first:
+        yield from proposals.ready(records.index, records.now, 0)
+
+
+def _obstacle(reader: Reader, proposal: Proposal, can: list[str]) -> str | None:
+    try:
+        missing = lacking(reader, proposal, can)
+    except Failure:
+        return "has a unit that cannot be read"
+    return f"needs {' '.join(f'--can {name}' for name in missing)}" if missing else None
+
+
+def _target_commit(reader: Reader) -> str | None:
+    """The work is taken by now, so a fault in git or the settings must not lose the reply."""
+    with suppress(WorkLedgerError):
+        target = reader.target(fetch=False)
+        return target.commit if target else None
+    return None

@@ -1,0 +1,1 @@
+"""Automatic proposals, which the guard makes for an agent that edits without proposing."""

@@ -1,0 +1,130 @@
+"""Ends automatic proposals from what git shows, so that nobody has to submit or withdraw them."""
+
+import logging
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+from ....ledger import calls
+from ....ledger.contracts import Rejection
+from ....ledger.paths import SYMBOL
+from ....protocol.durations import parse_duration
+from ....protocol.errors import WorkLedgerError
+from ....protocol.location import common_git_folder
+from ....schemas.records import SubmissionRecord
+from ...git.landing import Change, describe_change
+from ...git.target import Target
+from ...git.unlanded import has_unlanded_work
+from ...git.worktree import uncommitted
+from ...index import proposals
+from ...index.index import Index
+from ...index.proposals import Proposal
+from ..base.access import Reader, Writer
+from ..base.lookups import worktree_of
+from ..base.operation import Json, operation
+from ..base.scope import covers
+from ..gate.giving_way import give_up
+from ..reading.briefing import trailer_value
+
+_LOOK_AGAIN_SECONDS = 60
+
+_log = logging.getLogger(__name__)
+_looked_at: WeakKeyDictionary[Index, dict[int, int]] = WeakKeyDictionary()
+
+
+@operation("leave", is_activity=False)
+def leave(writer: Writer) -> Json:
+    """Ends the leases of an agent whose program is closing: its automatic ones, or all if its name was made up."""
+    for proposal in proposals.building(writer.index, writer.now, writer.address):
+        if proposal.state == "building" and (writer.request.unnamed or proposal.is_automatic):
+            call = calls.renew(proposal.ref, proposal.attempt, 1)
+            writer.write(f"leave {proposal.name}", lambda call=call: call)
+    return {}
+
+
+def is_quiet(reader: Reader, proposal: Proposal) -> bool:
+    """Whether its agent has done nothing for the length of a lease."""
+    if proposal.phase == "building":
+        return proposal.lease_end <= reader.now
+    return proposal.updated_at + parse_duration(reader.settings.lease) <= reader.now
+
+
+def release_quiet(writer: Writer) -> None:
+    """Settles automatic proposals whose lease has lapsed, each at most once a minute. It runs before requests."""
+    now, looked = writer.now, _looked_at.get(writer.index, {})
+    lapsed = proposals.lapsed_automatic(writer.index, now)
+    due = [proposal for proposal in lapsed if looked.get(proposal.id, 0) + _LOOK_AGAIN_SECONDS <= now]
+    _looked_at[writer.index] = {it.id: now if it in due else looked[it.id] for it in lapsed}
+    if due:
+        try:
+            settle(writer, due, writer.target(fetch=False))
+        except WorkLedgerError as error:
+            _log.warning("could not look at quiet work: %s", error.message)
+
+
+def settle_own(writer: Writer) -> bool:
+    """Settles the caller's automatic proposals if the target has moved. Tells whether any was submitted."""
+    own = [it for it in proposals.building(writer.index, writer.now, writer.address) if it.is_automatic]
+    if not own or not (target := writer.target(fetch=False)):
+        return False
+    attempts = ((it, writer.local.attempt_numbered(it.identity, it.attempt)) for it in own)
+    overtaken = [proposal for proposal, taken in attempts if taken and taken.started_from != target.commit]
+    settle(writer, overtaken, target)
+    return any(writer.proposal(proposal.id).phase == "submitted" for proposal in overtaken)
+
+
+def settle(writer: Writer, automatic: list[Proposal], target: Target | None) -> None:
+    """Submits those whose changes have all landed, and withdraws quiet ones that have none."""
+    for proposal in automatic:
+        try:
+            _settle(writer, proposal, target)
+        except Rejection:
+            continue  # another request got there first
+        except WorkLedgerError as error:
+            _log.warning("could not settle %s: %s", proposal.name, error.message)
+
+
+def due_outcome(reader: Reader, proposal: Proposal, target: Target | None) -> Change | Literal["withdraw"] | None:
+    """What git says should become of an automatic proposal: its landed change is submitted, or it is withdrawn."""
+    if not reader.keyring.name_with(proposal.author) or _has_unlanded_changes(reader, proposal, target):
+        return None
+    taken = reader.local.attempt_numbered(proposal.identity, proposal.attempt)
+    if target and taken and proposal.phase == "building" and target.commit != taken.started_from:
+        is_claimed = partial(covers, reader, proposal.record.paths)
+        change = describe_change(reader.worktree, target.commit, target, taken.started_from, is_claimed)
+        if not change.empty:
+            return change
+    return "withdraw" if is_quiet(reader, proposal) else None
+
+
+def automatic_report(change: Change) -> SubmissionRecord:
+    return SubmissionRecord(commit=change.commit, change=asdict(change))
+
+
+def _settle(writer: Writer, proposal: Proposal, target: Target | None) -> None:
+    author = writer.as_author(proposal, "settle")
+    if not author or not (outcome := due_outcome(writer, proposal, target)):
+        return
+    with author.turn():
+        if writer.proposal(proposal.id) != proposal:  # its agent is back at work
+            return
+        if outcome == "withdraw":
+            give_up(writer, proposal.id)
+        else:
+            report = writer.bodies.put(automatic_report(outcome))
+            author.write("submit", lambda: calls.submit(proposal.ref, proposal.attempt, report, []))
+
+
+def _has_unlanded_changes(reader: Reader, proposal: Proposal, target: Target | None) -> bool:
+    """Whether its paths have changes that are uncommitted, stashed, or committed and not on the target."""
+    place = worktree_of(reader, proposal)
+    folder = Path(place) if place and common_git_folder(place) else reader.worktree
+    if not common_git_folder(str(folder)):
+        return False
+    files = [path.partition(SYMBOL)[0] for path in proposal.record.paths]
+
+    if str(folder) == place and uncommitted(folder, files):
+        return True
+    return bool(target) and has_unlanded_work(folder, files, proposal.created_at, target, trailer_value(proposal))

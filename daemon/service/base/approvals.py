@@ -1,0 +1,17 @@
+"""The approvals that a submission has so far."""
+
+from ....schemas.records import VerdictRecord
+from ...index.proposals import Proposal
+from .access import Records
+
+
+def approvals(records: Records, proposal: Proposal) -> dict[str, str]:
+    """The evidence for the present submission, by verifier's address."""
+    events = records.index.history(proposal.name, ["Approved"])
+    return {
+        event.actor: event.fields["evidence"] for event in events if event.fields["submission"] == proposal.submission
+    }
+
+
+def earlier_verdicts(records: Records, proposal: Proposal) -> list[VerdictRecord]:
+    return [records.bodies.record(VerdictRecord, hash) for hash in approvals(records, proposal).values()]

@@ -1,0 +1,157 @@
+"""Index rows as replies. The shapes are in client/replies.py."""
+
+import json
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from ....ledger.names import gap_number
+from ....schemas.records import GapRecord
+from ...index import claims, gaps, graph, runs, similarity
+from ...index.proposals import Proposal
+from ...state.bodies import shown
+from .access import Records
+from .operation import Json
+
+_SIMILAR_HINTS = 3
+
+
+def iso(seconds: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def page(items: Sequence[Any], total: int | None = None, limit: int = 0) -> Json:
+    return {"items": items[: limit or None], "total": len(items) if total is None else total}
+
+
+def names(ids: Sequence[int]) -> list[str]:
+    return [f"P{id}" for id in ids]
+
+
+def key_labels(records: Records, keys: Sequence[str]) -> list[str]:
+    return [claims.key_state(records.index, key).label for key in keys]
+
+
+def proposal_view(records: Records, proposal: Proposal) -> Json:
+    index, record, terms = records.index, proposal.record, proposal.claims
+    has_builder = proposal.state in ("building", "submitted", "done") and proposal.builder
+    positions = json.loads(proposal.key_results)
+    key_results = runs.key_results(index, proposal.run) if positions else []
+    return {
+        "id": proposal.name,
+        "title": record.title,
+        "state": proposal.state,
+        "author": records.name_of(proposal.author),
+        "paths": record.paths,
+        "provides": key_labels(records, [key for key in terms["provides"] if not gap_number(key)]),
+        "needs": key_labels(records, terms["needs"]),
+        "after": names(terms["predecessors"]),
+        "fixes": [f"G{number}" for key in terms["provides"] if (number := gap_number(key))],
+        "supersedes": names(terms["supersedes"]),
+        "run": f"R{proposal.run}" if proposal.run else None,
+        "key_results": [key_results[position].name for position in positions],
+        "priority": proposal.priority,
+        "milestone": proposal.milestone,
+        "milestones": record.milestones or [record.title],
+        "attempt": proposal.attempt,
+        "builder": records.name_of(has_builder) if has_builder else None,
+        "lease_expires": iso(proposal.lease_end) if proposal.state == "building" else None,
+        "failures": proposal.failures,
+        "max_attempts": proposal.max_attempts,
+        "approvals": proposal.approvals,
+        "verifiers": proposal.verifiers,
+        "required_checks": record.checks,
+        "flags": json.loads(proposal.flags),
+        "body": shown(record.body),
+        "created_at": iso(proposal.created_at),
+        "updated_at": iso(proposal.updated_at),
+    }
+
+
+def current_view(records: Records, id: int) -> Json:
+    return proposal_view(records, records.proposal(id))
+
+
+def conflict_view(records: Records, holder: Proposal, claim: str, held: str) -> Json:
+    """An item of a refusal's `conflicts`."""
+    return {"proposal": holder.name, "agent": records.name_of(holder.answerable), "claim": claim, "held": held}
+
+
+def gap_view(records: Records, id: int) -> Json:
+    index = records.index
+    gap = gaps.by_id(index, id)
+    assert gap
+    record = gap.record
+    reporters = (index.name_of(event.actor) for event in index.history(f"G{id}", ["GapOpened", "GapReported"]))
+    fixer = gap.holder or gap.delivered_by
+    return {
+        "id": f"G{id}",
+        "title": record.title,
+        "state": gap.state,
+        "reporters": list(dict.fromkeys(reporters)),
+        "paths": record.paths,
+        "body": shown(record.body),
+        "priority": gap.priority,
+        "proposal": f"P{fixer}" if fixer else None,
+        "blocks": names(graph.waiting_for_key(index, gap.key)),
+        "created_at": iso(gap.created_at),
+        "details": record.details,
+    } | source_view(records, record)
+
+
+def source_view(records: Records, gap: GapRecord) -> Json:
+    """Where an imported gap came from. Its dependencies are looked up now, as a later import may bring them."""
+    depends_on = []
+    for source in gap.depends_on:
+        other = gaps.by_source(records.index, source)
+        found = {"id": f"G{other.id}", "state": other.state} if other else {"id": None, "state": "dangling"}
+        depends_on.append({"source": source} | found)
+    return {"source": gap.source, "depends_on": depends_on}
+
+
+def run_view(records: Records, id: int) -> Json:
+    index = records.index
+    run, serving = runs.by_id(index, id), runs.serving(index, id)
+    assert run
+    return {
+        "id": f"R{id}",
+        "task_id": shown(run.task_id),
+        "objective": run.objective,
+        "state": "ended" if run.ended_at else "open",
+        "key_results": [
+            {
+                "id": result.name,
+                "description": result.description,
+                "check": result.command,
+                "met": bool(result.met),
+                "evidence": result.evidence and shown(result.evidence),
+                "proposals": names([it.proposal for it in serving if result.position in it.positions]),
+            }
+            for result in runs.key_results(index, id)
+        ],
+        "started_at": iso(run.started_at),
+        "ended_at": iso(run.ended_at) if run.ended_at else None,
+    }
+
+
+def similar_hints(records: Records, title: str, body: str, exclude: str | None) -> list[Json]:
+    return nearest_work(records, title, body, limit=_SIMILAR_HINTS, exclude=exclude, only_close=True)
+
+
+def nearest_work(
+    records: Records, title: str, body: str, *, limit: int, exclude: str | None, only_close: bool
+) -> list[Json]:
+    with records.index.lock:
+        found = similarity.nearest(
+            records.index.connection, title, body, limit=limit, exclude=exclude, only_close=only_close
+        )
+        return [_brief(records, id) for id, _ in found]
+
+
+def _brief(records: Records, id: str) -> Json:
+    if id.startswith("G"):
+        return {
+            name: value for name, value in gap_view(records, int(id[1:])).items() if name in ("id", "title", "state")
+        }
+    proposal = records.proposal(id)
+    return {"id": id, "title": proposal.record.title, "state": proposal.state}

@@ -1,0 +1,1 @@
+"""From a proposal's terms to the contract's gate, and the refusals that come back."""

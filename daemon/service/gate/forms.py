@@ -1,0 +1,174 @@
+"""A proposal or an amendment as it was asked for, and the same as a command line."""
+
+import os
+from abc import abstractmethod
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from ....ledger.names import clean_key, clean_title
+from ....protocol import limits
+from ....protocol.durations import parse_duration
+from ....protocol.errors import BadInput
+from ....protocol.text import command, option
+from ....schemas.faults import faults_of
+from ....schemas.fields import Priority, Text, Texts, Whole
+from ....schemas.unit_proposal import request_fields
+from ..base.access import Reader
+from ..base.lookups import is_gap
+from ..base.request import AttemptNumber, parse_id
+
+_Count = Annotated[Whole, Field(ge=1, le=255)]
+_FLAGS = {
+    "paths": "--path",
+    "provides": "--provides",
+    "needs": "--needs",
+    "fixes": "--fixes",
+    "run": "--run",
+    "key_results": "--kr",
+    "milestones": "--milestone",
+    "checks": "--check",
+    "priority": "--priority",
+    "max_attempts": "--max-attempts",
+    "verifiers": "--verifiers",
+    "body_hash": "--body",
+    "drop_paths": "--drop-path",
+    "drop_needs": "--drop-need",
+    "drop_after": "--drop-after",
+    "supersedes": "--supersedes",
+    "after": "--after",
+    "before": "--before",
+    "queue": "--queue",
+    "take": "--take",
+    "lease": "--lease",
+    "can": "--can",
+    "attempt": "--attempt",
+}
+
+
+class Form(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    body: Text | None = None
+    body_hash: str | None = None
+    paths: Texts = []
+    provides: Texts = []
+    needs: Texts = []
+    after: Texts = []
+    before: Texts = []
+    fixes: Texts = []
+    supersedes: Texts = []
+    queue: bool = False
+    priority: Priority | None = None
+    from_root: bool = False  # whether relative paths start at the root, as in a file, or in the caller's folder
+
+    @classmethod
+    def read(cls, arguments: dict[str, Any]) -> Self:
+        """A fault is named as the argument that holds it: a JSON path would mean nothing to who typed a flag."""
+        try:
+            return cls.model_validate(arguments)
+        except ValidationError as error:
+            fault = faults_of(error, cls, "the request")[0]
+            raise BadInput(f"{fault.path.removeprefix('$.')}: {fault.cause}") from None
+
+    def check_shape(self) -> None:
+        """All that can be said against it without the ledger."""
+        split = "split the work into several proposals"
+        limits.require_at_most(len(set(self.paths)), limits.PATHS, "paths", "claim their folders, or split the work")
+        limits.require_at_most(len({*self.after}), limits.AFTER, "proposals to come after", split)
+        limits.require_at_most(len({*self.before}), limits.AFTER, "proposals to go before", split)
+        limits.require_at_most(len({*self.supersedes}), limits.KEYS, "proposals to supersede", split)
+        limits.require_at_most(len({*self.provides, *self.fixes}), limits.KEYS, "deliverables", split)
+        limits.require_at_most(len({*self.needs}), limits.KEYS, "needs", split)
+        size = len((self.body or "").encode())
+        limits.require_at_most(size, limits.BODY_BYTES, "bytes in a body", "shorten it, or link to the rest")
+        for id in (*self.after, *self.before, *self.supersedes):
+            parse_id(id, "P")
+        for id in self.fixes:
+            parse_id(id.strip().lower().removeprefix("gap:"), "G")
+        for key in (*self.provides, *self.needs):
+            if not is_gap(key):
+                clean_key(key)
+
+    def changed(self, **fields: Any) -> Self:
+        return self.model_copy(update=fields)
+
+    @abstractmethod
+    def as_command(self, reader: Reader) -> str: ...
+
+    def _options(self, reader: Reader) -> list[str]:
+        words: list[str] = []
+        for name, flag in _FLAGS.items():
+            value = getattr(self, name, None)
+            if name == "paths" and self.from_root:
+                value = [os.path.relpath(reader.worktree / path, reader.cwd) for path in self.paths]
+            if value is True:
+                words.append(flag)
+            elif value is not None and value is not False:
+                for item in value if isinstance(value, list) else [value]:
+                    words += option(flag, str(item))
+        return words
+
+
+class ProposalForm(Form):
+    title: Text
+    run: Text | None = None
+    key_results: Texts = []
+    milestones: Texts = []
+    checks: Texts = []
+    max_attempts: _Count | None = None
+    verifiers: _Count | None = None
+    take: bool = False
+    lease: str | None = None
+    can: Texts = []
+    unit: dict[str, Any] | None = None
+    unit_file: str | None = None  # where the unit was read, for a suggested command
+    automatic: bool = False
+
+    def check_shape(self) -> None:
+        clean_title(self.title)
+        super().check_shape()
+        limits.require_at_most(len(self.milestones), limits.MILESTONES, "milestones", "split the work")
+        limits.require_at_most(len(self.checks), limits.KEYS, "checks", "join some into one")
+        for milestone in self.milestones:
+            clean_title(milestone, "a milestone's title")
+        if self.lease:
+            parse_duration(self.lease)
+        if not (self.paths or self.provides or self.fixes):
+            raise BadInput("a proposal must claim something: give --path, --provides or --fixes")
+        if self.unit:
+            self._require_policy_of(request_fields(self.unit, "the unit"))
+
+    def _require_policy_of(self, stated: dict[str, Any]) -> None:
+        """The stored unit says how it was judged, so the proposal may be stricter and no laxer."""
+        for flag, is_kept in (
+            ("--verifiers", (self.verifiers or 1) >= stated["verifiers"]),
+            ("--max-attempts", self.max_attempts is not None and self.max_attempts <= stated["max_attempts"]),
+            ("--check", set(self.checks) == set(stated["checks"])),
+        ):
+            if not is_kept:
+                raise BadInput(f"{flag} would depart from what the Work Unit asks for: change the unit instead")
+
+    def as_command(self, reader: Reader) -> str:
+        if self.unit and self.unit_file:
+            stated = request_fields(self.unit, self.unit_file)
+            rest = self.changed(body_hash=None, **{name: [] for name in stated if getattr(self, name) == stated[name]})
+            unit = [*option("--file", self.unit_file), "--unit", self.unit["id"]]
+            return command("propose", *unit, *rest._options(reader))
+        if self.title.startswith("-"):
+            return command("propose", *self._options(reader), "--", self.title)
+        return command("propose", self.title, *self._options(reader))
+
+
+class AmendmentForm(Form):
+    id: str
+    attempt: AttemptNumber | None = None
+    remembered_attempt: AttemptNumber | None = None  # unlike a stated one, it does not bind the author
+    title: Text | None = None
+    drop_paths: Texts = []
+    drop_needs: Texts = []
+    drop_after: Texts = []
+
+    def as_command(self, reader: Reader) -> str:
+        title = [] if self.title is None else option("--title", self.title)
+        return command("amend", self.id.strip().upper(), *title, *self._options(reader))

@@ -1,0 +1,76 @@
+"""What the guard writes for an agent that may go ahead: claims on free paths, and live leases."""
+
+from ....ledger import calls
+from ....protocol import limits
+from ....protocol.durations import parse_duration
+from ....protocol.errors import BadInput
+from ....protocol.text import shorten
+from ...index import proposals
+from ...index.proposals import Proposal
+from ..attempts.leases import take_proposal
+from ..base.access import Reader, Writer
+from ..base.lookups import worktree_of
+from ..gate.drafts import draft_amendment, draft_proposal
+from ..gate.forms import AmendmentForm, ProposalForm
+from ..gate.gate import pass_gate
+
+# An amendment costs in step with the paths that are already held, and an edit waits for it.
+_MOST_AUTOMATIC_PATHS = 32
+_BODY = "The guard opened this for edits that no proposal claimed. It is done when they land."
+
+
+def claim_paths(writer: Writer, files: list[str], in_hand: list[Proposal], *, may_open: bool) -> list[int]:
+    """Adds `files` to the work in hand, else opens automatic proposals. Gives the proposals that now hold them."""
+    if work := _extensible(writer, in_hand, len(files)):
+        form = AmendmentForm(id=work.name, attempt=work.attempt, paths=files, from_root=True)
+        try:
+            return [pass_gate(writer, "extend", lambda: draft_amendment(writer, form))[0]]
+        except BadInput as error:
+            if error.code != "too_large":
+                raise
+    return _open(writer, files) if may_open else []
+
+
+def resume(writer: Writer, proposal: Proposal, *, may_take: bool) -> None:
+    """An edit shows that the agent is at work on it, so nobody else should be offered it."""
+    if proposal.phase == "building" and proposal.lease_end <= writer.now:
+        taken = writer.local.attempt_numbered(proposal.identity, proposal.attempt)
+        seconds = taken.lease_seconds if taken else parse_duration(writer.settings.lease)
+        writer.write(f"resume {proposal.name}", lambda: calls.renew(proposal.ref, proposal.attempt, seconds))
+    elif proposal.state == "ready" and may_take:
+        take_proposal(writer.acting(proposal.name), lambda: proposal, None)
+
+
+def _extensible(reader: Reader, in_hand: list[Proposal], more: int) -> Proposal | None:
+    """Named work before automatic work, and that of this worktree first."""
+
+    def is_here(proposal: Proposal) -> bool:
+        return worktree_of(reader, proposal) == str(reader.worktree)
+
+    def has_room(proposal: Proposal) -> bool:
+        size = len(proposal.record.paths) + more
+        return size <= _MOST_AUTOMATIC_PATHS and is_here(proposal) if proposal.is_automatic else size <= limits.PATHS
+
+    choices = [proposal for proposal in in_hand if proposal.phase == "building" and has_room(proposal)]
+    return max(choices, key=lambda it: (not it.is_automatic, is_here(it), it.updated_at, it.id), default=None)
+
+
+def _open(writer: Writer, files: list[str]) -> list[int]:
+    title = f"Edits by {writer.agent}, starting with {shorten(files[0], 200)}"
+    if same := [
+        other for other in proposals.open_automatic(writer.index, writer.now) if other.record.title.startswith(title)
+    ]:
+        title += f", after {same[-1].name}"
+    # With one attempt, a lapse leaves it stuck for a person to see, and not ready for any builder to take.
+    form = ProposalForm(
+        title=title, body=_BODY, paths=files, from_root=True, run="none", automatic=True, max_attempts=1
+    )
+    own = writer.acting(f"open {len(files)} {files[0]}")
+    try:
+        id, _ = pass_gate(own, "open", lambda: draft_proposal(own, form))
+    except BadInput as error:
+        if error.code != "too_large" or len(files) == 1:
+            raise
+        return _open(writer, files[: len(files) // 2]) + _open(writer, files[len(files) // 2 :])
+    take_proposal(own, lambda: writer.proposal(id), None)
+    return [id]

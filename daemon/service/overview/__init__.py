@@ -1,0 +1,1 @@
+"""The whole ledger at a glance: status, the briefing for a new conversation, and the board's data."""

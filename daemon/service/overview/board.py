@@ -1,0 +1,92 @@
+"""What the board asks. Every reply is bounded, and looking is no activity: it renews no lease and accepts nothing."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from ....ledger.abi import ENUMS
+from ....protocol.errors import BadInput, Failure
+from ....protocol.text import shorten
+from ...index import board as queries
+from ...index import proposals
+from ..base.access import Reader, Records
+from ..base.lookups import known_gap
+from ..base.operation import Json, operation
+from ..base.request import Limit
+from ..base.views import gap_view, iso
+from ..reading import proposals as reading
+from ..reading.log import log
+from . import board_records, board_work
+from .board_cards import Query
+
+_VIEWS: dict[str, Callable[[Records, Query], Json]] = {
+    "overview": board_work.overview,
+    "work": board_work.work,
+    "graph": board_work.dependencies,
+    "paths": board_records.paths,
+    "gaps": board_records.gaps,
+    "refusals": board_records.refusals,
+    "timeline": board_records.timeline,
+}
+_TEXT_CHARACTERS = 20_000
+_ALL_TEXT_CHARACTERS = 200_000
+_LIST_ITEMS = 256
+
+
+@operation("board_view", is_activity=False)
+def view(
+    reader: Reader,
+    name: str = "overview",
+    search: Annotated[str, Field(max_length=200)] = "",
+    state: str = "",
+    page: Limit = 0,
+) -> Json:
+    if name not in _VIEWS:
+        raise BadInput(f"the board has no view {shorten(name)!r}")
+    # The summary is read first, so a write between the two is past its `number` and brings another look.
+    return {"summary": _summary(reader), "view": _VIEWS[name](reader, Query(search, state, page))}
+
+
+@operation("board_item", is_activity=False)
+def item(records: Records, id: str) -> Json:
+    if not id.upper().startswith("G"):
+        return _clipped(reading.show(records, id))
+    gap = gap_view(records, known_gap(records, id)[0])
+    try:
+        body = {"body_text": records.bodies.text(gap["body"]), "problems": []}
+    except Failure as failure:
+        body = {"body_text": None, "problems": [failure.message]}
+    return _clipped(gap | body | {"history": log(records, gap["id"])["items"]})
+
+
+def _summary(reader: Reader) -> Json:
+    index, now = reader.index, reader.now
+    lapse = queries.next_lapse(index, now)
+    return {
+        "number": index.last_event_number(),
+        "name": reader.home.name,
+        "now": iso(now),
+        "lapse_in_seconds": lapse and lapse - now,  # a lease that runs out changes a state, and is no event
+        "counts": dict.fromkeys(ENUMS["State"], 0) | proposals.count_by_state(index, now),
+        **queries.totals(index),
+    }
+
+
+def _clipped(reply: Json) -> Json:
+    """Cuts long texts, more deeply once there have been many, and keeps the end of long lists."""
+    left = _ALL_TEXT_CHARACTERS
+
+    def clip(value: Any) -> Any:
+        nonlocal left
+        if isinstance(value, dict):
+            return {name: clip(part) for name, part in value.items()}
+        if isinstance(value, list):
+            return [clip(part) for part in value[-_LIST_ITEMS:]]
+        if not isinstance(value, str):
+            return value
+        room = min(max(left, 200), _TEXT_CHARACTERS)
+        left -= min(room, len(value))
+        return value if len(value) <= room else f"{value[:room]}\n… and {len(value) - room:,} more characters"
+
+    return clip(reply)

@@ -1,0 +1,64 @@
+"""prime: what an agent needs at the start of a session, in a fixed amount of text."""
+
+import json
+
+from ....protocol.text import one_line, shorten
+from ...index import proposals
+from ...index.proposals import Proposal
+from ..base.access import Reader, Records
+from ..base.operation import Json, operation
+from .status import unclaimed
+
+_SHOWN = 4
+_LINE_BYTES = 112
+_HOW = """\
+Other agents work in this repository; WorkLedger keeps you apart. Use its MCP tools or these commands.
+- New work: `workledger propose TITLE --path P --take`. Or `workledger take` for the best ready work.
+- {edits}
+- Committed: `workledger submit ID`. It is done once merged. To stop: `workledger release ID`.
+- Work outside your claims: `workledger gap report TITLE`, and do not do it.
+- A refusal names the holder and your next command. Never bypass the guard."""
+_FREE_EDITS = "A small edit needs no proposal: the guard claims a free file as you edit it."
+_STRICT_EDITS = "Claim every file before you edit it: `workledger amend ID --path P` adds one."
+
+
+@operation("prime")
+def prime(reader: Reader) -> Json:
+    index, now, me = reader.index, reader.now, reader.address or ""
+
+    def section(title: str, more: str, *, own: bool) -> list[str]:
+        found, total = proposals.live(index, now, me, _SHOWN, own=own)
+        return _section(title, [_line(reader, proposal) for proposal in found], total, more)
+
+    ready = [f"{it.name} {it.record.title}" for it in proposals.ready(index, now, _SHOWN)]
+    wanted = unclaimed(reader, _SHOWN)
+    lines = [
+        _clipped(f"You are {reader.agent}."),
+        _HOW.format(edits=_STRICT_EDITS if reader.settings.strict else _FREE_EDITS),
+        *section("Your work", "list --state live", own=True),
+        *_section("Ready", ready, proposals.count_ready(index, now), "ready"),
+        *_section("Unclaimed", [f"{it['id']} {it['title']}" for it in wanted["items"]], wanted["total"], "unclaimed"),
+        *section("Held by others", "who PATH", own=False),
+    ]
+    return {"text": "\n".join(lines)}
+
+
+def _line(records: Records, proposal: Proposal) -> str:
+    agent = records.index.name_of(proposal.answerable)
+    claims = ", ".join((proposal.record.paths or proposal.record.keys)[:8])
+    return f"{proposal.name} {proposal.state} ({shorten(agent, 20)}) {shorten(proposal.record.title, 36)}: {claims}"
+
+
+def _section(title: str, lines: list[str], total: int, more: str) -> list[str]:
+    if not total:
+        return [f"{title}: none."]
+    rest = f"; see `workledger {more}`" if total > len(lines) else ""
+    return [f"{title} ({total:,}{rest}):", *(f"  {_clipped(line)}" for line in lines)]
+
+
+def _clipped(line: str) -> str:
+    """Measured as JSON, which is the longest form that it takes."""
+    line, length = one_line(line[:_LINE_BYTES]), _LINE_BYTES
+    while len(json.dumps(shorten(line, length))) > _LINE_BYTES:
+        length -= 1
+    return shorten(line, length)

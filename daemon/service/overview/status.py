@@ -1,0 +1,92 @@
+"""status and unclaimed: the ledger at a glance."""
+
+from ....ledger.abi import ENUMS
+from ....ledger.names import GAP
+from ....protocol.hooks import unguarded_worktrees
+from ....protocol.location import SETTINGS_FILE
+from ...chain.anchors import LOST_FILE
+from ...index import claims, gaps, graph, proposals, runs
+from ..acceptance.landing import look_for_landed
+from ..base.access import Reader, Records, Writer
+from ..base.operation import Json, operation
+from ..base.request import Limit
+from ..base.views import names, page, proposal_view, run_view, source_view
+
+_ACTIVE_SHOWN = 50
+
+
+@operation("status")
+def status(writer: Writer) -> Json:
+    landed = look_for_landed(writer)
+    index, now = writer.index, writer.now
+    active = proposals.active(index, now, _ACTIVE_SHOWN)
+    return deployment_view(writer) | {
+        "block": writer.scanner.cursor,
+        "agent": writer.agent,
+        "counts": dict.fromkeys(ENUMS["State"], 0) | proposals.count_by_state(index, now),
+        "runs": [run_view(writer, run) for run in runs.open_ids(index)],
+        "active": [proposal_view(writer, proposal) for proposal in active],
+        "unclaimed": unclaimed(writer, 1)["total"],
+        "cycles": [names(cycle) for cycle in graph.cycles(index)],
+        "landed": landed,
+        "unguarded_worktrees": unguarded_worktrees(str(writer.home)),
+        "notices": standing_notices(writer),
+    }
+
+
+@operation("unclaimed")
+def unclaimed(records: Records, limit: Limit = 50) -> Json:
+    asked = [*_key_results(records), *_needs(records)]
+    first, total = gaps.unclaimed(records.index, limit)
+    return page(asked + [_gap(records, gap) for gap in first], len(asked) + total, limit)
+
+
+def deployment_view(reader: Reader) -> Json:
+    return {
+        "core": reader.contract_addresses["Core"],
+        "ledger": reader.contract_addresses["WorkLedger"],
+        "chain_id": reader.config.chain_id,
+        "owner": reader.index.name_of(reader.index.meta("owner")),
+    }
+
+
+def standing_notices(reader: Reader) -> list[str]:
+    """Reasons to doubt that this is the ledger that the team relies on."""
+    named, notices = reader.settings.ledger, []
+    if (reader.state / LOST_FILE).exists():
+        notices.append("The chain was rolled back, and writes that this machine saw are gone: run `workledger audit`.")
+    own = reader.config.chain_id, reader.config.core.lower()
+    if named and (named.get("chain_id"), str(named.get("core")).lower()) != own:
+        notices.append(
+            f"{SETTINGS_FILE} names another ledger, whose users do not see this clone's claims. "
+            f"To use that one, stop the daemon and move {reader.state} away; it holds your keys."
+        )
+    return notices
+
+
+def _key_results(records: Records) -> list[Json]:
+    items = []
+    for run in runs.open_ids(records.index):
+        served = {position for it in runs.serving(records.index, run) if it.is_live for position in it.positions}
+        items += [
+            {"kind": "key_result", "id": result.name, "title": result.description, "run": f"R{run}"}
+            for result in runs.key_results(records.index, run)
+            if not result.met and result.position not in served
+        ]
+    return items
+
+
+def _needs(records: Records) -> list[Json]:
+    keys = graph.unclaimed_needs(records.index)
+    items = []
+    for key in keys:
+        if not key.startswith(GAP):
+            label, waiting = claims.key_state(records.index, key).label, graph.waiting_for_key(records.index, key)
+            items.append({"kind": "need", "id": label, "title": label, "needed_by": names(waiting)})
+    return sorted(items, key=lambda item: item["id"])
+
+
+def _gap(records: Records, gap: gaps.Gap) -> Json:
+    record, waiting = gap.record, names(graph.waiting_for_key(records.index, gap.key))
+    view = {"kind": "gap", "id": f"G{gap.id}", "title": record.title, "paths": record.paths, "needed_by": waiting}
+    return view | source_view(records, record)

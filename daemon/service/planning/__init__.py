@@ -1,0 +1,1 @@
+"""Proposing work, and the gaps and runs that it serves."""

@@ -1,0 +1,1 @@
+"""Reading proposals and the log, and wording the contract's rejections."""

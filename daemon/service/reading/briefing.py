@@ -1,0 +1,110 @@
+"""All that a builder needs to know of a proposal. A body that cannot be read is listed, and spoils nothing else."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from ....ledger.names import GAP, INTERFACE
+from ....protocol.errors import Failure
+from ....schemas.records import InterfaceRecord, SubmissionRecord, VerdictRecord
+from ...git.landing import TRAILER
+from ...index import claims, graph
+from ...index.proposals import Proposal
+from ...state.bodies import shown
+from ..base.access import Records
+from ..base.approvals import earlier_verdicts
+from ..base.operation import Json
+from ..base.units import unit_document
+from ..base.views import iso, names, proposal_view
+from .interfaces import interface_view
+
+Read = TypeVar("Read")
+
+
+def trailer_value(proposal: Proposal) -> str:
+    """With a part of the hash, as another ledger of the same repository has a P1 too."""
+    return f"{proposal.name}/{proposal.attempt}/{proposal.hash[:8]}"
+
+
+def briefing(records: Records, proposal: Proposal) -> Json:
+    problems: list[str] = []
+
+    def tolerant(read: Callable[[], Read]) -> Read | None:
+        try:
+            return read()
+        except Failure as failure:
+            problems.append(failure.message)
+            return None
+
+    notes, rejections = [], []
+    for event in records.index.history(proposal.name, ["Noted", "AttemptEnded"]):
+        entry = {"agent": records.index.name_of(event.actor), "time": iso(event.time)}
+        hash = event.fields["note"]
+        if event.name == "Noted":
+            notes.append(entry | {"text": tolerant(lambda hash=hash: records.bodies.text(hash)) or ""})
+        elif event.fields["outcome"] in ("rejected", "failed"):
+            verdict = tolerant(lambda hash=hash: records.bodies.record(VerdictRecord, hash))
+            place = {name: event.fields["progress"][name] for name in ("attempt", "milestone")}
+            rejections.append(
+                entry | place | {"outcome": event.fields["outcome"], "text": verdict.text if verdict else ""}
+            )
+
+    keys = [
+        key
+        for key in dict.fromkeys(proposal.claims["needs"] + proposal.claims["provides"])
+        if key.startswith(INTERFACE)
+    ]
+    published = [found for key in keys if (found := claims.publication(records.index, key))]
+    interfaces = [tolerant(lambda found=found: interface_view(records, found)) for found in published]
+    is_in_hand = proposal.phase in ("building", "submitted")
+    return proposal_view(records, proposal) | {
+        "body_text": tolerant(lambda: records.bodies.text(proposal.record.body)),
+        "unit": tolerant(lambda: unit_document(records, proposal)),
+        "waiting_on": waits(records, proposal),
+        "dependents": names(graph.directly_behind(records.index, proposal.id)),
+        "notes": notes,
+        "rejections": rejections,
+        "interfaces": [interface for interface in interfaces if interface],
+        "submission": tolerant(lambda: _submission(records, proposal)),
+        "trailer": f"{TRAILER}: {trailer_value(proposal)}" if is_in_hand else None,
+        "problems": problems,
+    }
+
+
+def waits(records: Records, proposal: Proposal) -> list[Json]:
+    rows = graph.unmet(records.index, proposal.id)
+    return sorted((_wait(records, *row) for row in rows), key=lambda wait: (wait["kind"], len(wait["on"]), wait["on"]))
+
+
+def _wait(records: Records, target: str, blocker: int | None) -> Json:
+    holder = records.proposal(blocker) if blocker else None
+    if holder and target == holder.name:
+        return {
+            "kind": "after",
+            "on": target,
+            "proposal": target,
+            "message": f"it comes after {target}, which is {holder.state}",
+        }
+    label = claims.key_state(records.index, target).label
+    verb = "publish" if target.startswith(INTERFACE) else "fix" if target.startswith(GAP) else "deliver"
+    whose = f"which {holder.name} ({holder.state}) has yet to {verb}" if holder else "which nobody has claimed"
+    return {"kind": "need", "on": label, "proposal": holder and holder.name, "message": f"it needs {label}, {whose}"}
+
+
+def _submission(records: Records, proposal: Proposal) -> Json | None:
+    if proposal.phase not in ("submitted", "done") or not proposal.report or not proposal.submission:
+        return None
+    report = records.bodies.record(SubmissionRecord, proposal.report)
+    verdicts = earlier_verdicts(records, proposal) if proposal.record.unit else []
+    interfaces = {hash: records.bodies.record(InterfaceRecord, hash) for hash in report.interfaces}
+    return {
+        "hash": f"0x{proposal.submission}",
+        "commit": report.commit,
+        "doubts": report.doubts,
+        "report": shown(proposal.report),
+        "result": report.result and shown(report.result),
+        "verifications": [shown(it.verification) for it in verdicts if it.verification],
+        "interfaces": [
+            {"name": record.name, "hash": shown(hash), "stub": record.stub, "sources": list(record.sources)}
+            for hash, record in interfaces.items()
+        ],
+    }

@@ -1,0 +1,164 @@
+"""The ledger's events, in words."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from ....ledger.events import Event
+from ....ledger.names import title_hash
+from ....protocol.errors import BadInput, Failure
+from ....protocol.text import shorten
+from ....schemas.records import GapRecord, ProposalRecord, RefusalRecord, VerdictRecord
+from ...index import claims, history, runs
+from ...index.body_reader import BodyReader
+from ...state.bodies import shown
+from ..base.access import Reader, Records
+from ..base.lookups import known_gap, known_run
+from ..base.operation import Json, operation
+from ..base.request import Limit
+from ..base.views import iso, page
+
+_SUMMARY_CHARACTERS = 200
+_KINDS = {
+    "Founded": "founded",
+    "UpgradeAuthorized": "upgraded",
+    "MemberSet": "member_added",
+    "MemberRemoved": "member_removed",
+    "Configured": "configured",
+    "RunStarted": "run_started",
+    "KeyResultSet": "key_result",
+    "RunEnded": "run_ended",
+    "Intervened": "intervened",
+    "Proposed": "proposed",
+    "Amended": "amended",
+    "Ordered": "ordered",
+    "NeedAdded": "blocked",
+    "Withdrawn": "withdrawn",
+    "AttemptBegan": "taken",
+    "Renewed": "renewed",
+    "AttemptEnded": "attempt_ended",
+    "Retried": "retried",
+    "Submitted": "submitted",
+    "Approved": "approved",
+    "InterfacePublished": "published",
+    "MilestoneAccepted": "accepted",
+    "GapOpened": "gap_opened",
+    "GapReported": "gap_reported",
+    "GapClosed": "gap_closed",
+    "Noted": "noted",
+    "Marked": "marked",
+    "Reasoned": "reasoned",
+    "RefusalRecorded": "refused",
+}
+_STORED = ("document", "note", "evidence", "report", "text", "task")
+_PLAIN = ("model", "code", "outcome", "reason", "origin", "met", "name", "milestone")
+
+
+@operation("log")
+def log(records: Records, subject: str | None = None, since: Limit | None = None, limit: Limit = 50) -> Json:
+    is_digest = bool(limit) and not subject and since is None
+    about = _known_subject(records, subject) if subject else None
+    events, total = history.log(records.index, about, since, limit, folded=is_digest)
+    view = folded_view if is_digest else event_view
+    return page([view(records, event) for event in events], total)
+
+
+@operation("wait", is_activity=False)
+def wait(reader: Reader, since: Limit, timeout_seconds: Annotated[float, Field(ge=0, le=3600)]) -> Json:
+    return {"number": reader.scanner.wait(since, timeout_seconds)}
+
+
+def event_view(records: Records, event: Event) -> Json:
+    fields = event.fields
+    details = {name: fields["progress"][name] for name in ("attempt", "milestone")} if "progress" in fields else {}
+    details |= {name: shown(fields[name]) for name in _STORED if int(fields.get(name, "0"), 16)}
+    details |= {name: fields[name] for name in _PLAIN if name in fields}
+    if "taskId" in fields:
+        details["task_id"] = shown(fields["taskId"])
+    try:
+        summary = _summary(records, event)
+    except Failure as failure:
+        summary = f"({failure.message})"
+    return {
+        "number": event.number,
+        "block": event.block,
+        "time": iso(event.time),
+        "event": _KINDS[event.name],
+        "agent": "Core" if event.actor == records.config.core else records.index.name_of(event.actor),
+        "subject": event.subject,
+        "summary": shorten(" ".join(summary.split()), _SUMMARY_CHARACTERS),
+        "details": details | {"transaction": event.transaction},
+    }
+
+
+def folded_view(records: Records, event: Event) -> Json:
+    """In a digest, the first of an import's transaction speaks for all of it."""
+    view = event_view(records, event)
+    if event.fields.get("origin") != "imported":
+        return view
+    gaps = history.gaps_opened_with(records.index, event)
+    return view | {"summary": f"imported {len(gaps)} issues, {gaps[0]} to {gaps[-1]}"} if gaps[1:] else view
+
+
+def _known_subject(records: Records, text: str) -> str:
+    match text.strip()[:1].upper():
+        case "P":
+            return records.proposal(text).name
+        case "G":
+            return f"G{known_gap(records, text)[0]}"
+        case "R":
+            return f"R{known_run(records, text)}"
+    raise BadInput(f"{shorten(text)!r} is not an id, which looks like P1, G1 or R1")
+
+
+def _summary(records: Records, event: Event) -> str:
+    fields, index, bodies = event.fields, records.index, records.bodies
+    progress = fields.get("progress", {})
+    match event.name:
+        case "Proposed" | "Amended":
+            document = fields["terms"]["document"]
+            title = bodies.record(ProposalRecord, document).title
+            return title if title_hash(title) == fields["terms"]["title"] else BodyReader.placeholder(document)
+        case "Ordered":
+            return f"put after P{fields['predecessor']}"
+        case "NeedAdded" | "InterfacePublished":
+            return claims.key_state(index, fields["key"]).label
+        case "Withdrawn" | "Marked":
+            return fields["reason"]
+        case "AttemptBegan" | "Submitted":
+            return f"milestone {progress['milestone']}, attempt {progress['attempt']}"
+        case "Renewed":
+            return f"until {iso(progress['leaseEnd'])}"
+        case "AttemptEnded":
+            why = f": {bodies.record(VerdictRecord, fields['note']).text}" if int(fields["note"], 16) else ""
+            return (
+                f"attempt {progress['attempt']} {fields['outcome']}{' (stuck)' * (progress['phase'] == 'stuck')}{why}"
+            )
+        case "Approved":
+            return bodies.record(VerdictRecord, fields["evidence"]).text
+        case "MilestoneAccepted":
+            return f"milestone {fields['milestone']}{', and it is done' * (progress['phase'] == 'done')}"
+        case "GapOpened" | "GapReported":
+            return bodies.record(GapRecord, fields["document"]).title
+        case "GapClosed":
+            if fields["fixedBy"]:
+                return f"fixed by P{fields['fixedBy']}"
+            is_history = index.history(f"G{fields['gap']}")[0].transaction == event.transaction
+            return "it was closed before it was imported" if is_history else "closed without a fix"
+        case "Noted" | "Intervened":
+            return bodies.text(fields["note"])
+        case "Reasoned":
+            return f"{fields['model']}: {bodies.text(fields['text'])}"
+        case "RefusalRecorded":
+            refusal = bodies.record(RefusalRecord, fields["document"])
+            return f"{fields['code']}: {shorten(refusal.title)} ({refusal.message})"
+        case "RunStarted" | "RunEnded":
+            return run.objective if (run := runs.by_id(index, fields["run"])) else ""
+        case "KeyResultSet":
+            name = runs.key_results(index, fields["run"])[fields["index"]].name
+            return f"{name} is {'met' if fields['met'] else 'no longer met'}"
+        case "MemberSet" | "MemberRemoved":
+            return index.name_of(fields["key"])
+        case "Configured":
+            return f"anyone may park work that is idle for {fields['parkAfterSeconds']} seconds"
+    return ""
