@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, TypedDict
 
+from ..protocol.identifiers import ProposalId
 from .abi import ZERO, Call
 
 PROPOSER, BUILDER, VERIFIER = 1, 2, 4
@@ -24,9 +25,9 @@ class Terms(TypedDict):
     paths: list[str]
     provides: list[str]
     needs: list[str]
-    predecessors: list[int]
-    followers: list[int]
-    supersedes: list[int]
+    predecessors: list[ProposalId]
+    followers: list[ProposalId]
+    supersedes: list[ProposalId]
 
 
 class Sharing(TypedDict):

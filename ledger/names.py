@@ -6,6 +6,7 @@ import unicodedata
 
 from ..protocol import limits
 from ..protocol.errors import BadInput
+from ..protocol.identifiers import GapId
 from ..protocol.text import shorten
 
 DELIVERABLE, INTERFACE, GAP = "01", "02", "03"  # a key's first byte
@@ -65,5 +66,5 @@ def key_hash(key: str) -> str:
     return (INTERFACE if kind == "interface" else DELIVERABLE) + digest[2:]
 
 
-def gap_number(key: str) -> int | None:
-    return int(key[-8:], 16) if key.startswith(GAP) else None
+def gap_number(key: str) -> GapId | None:
+    return GapId(int(key[-8:], 16)) if key.startswith(GAP) else None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from ..protocol import limits
+from ..protocol.identifiers import CanonicalPath
 from .abi import ZERO
 from .names import fold_case
 
@@ -46,9 +47,9 @@ class PathRules:
         limits.require_at_most(len(folders) + len(hashed), limits.PATH_NODES, "files and folders above them", advice)
         return [word for path in hashed for word in (*path, ZERO)]
 
-    def distinct(self, paths: Iterable[str]) -> list[str]:
+    def distinct(self, paths: Iterable[CanonicalPath]) -> list[CanonicalPath]:
         """Each path once, in its first spelling."""
-        spellings: dict[str, str] = {}
+        spellings: dict[str, CanonicalPath] = {}
         for path in paths:
             spellings.setdefault(self._fold(path), path)
         return list(spellings.values())

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from ..protocol.identifiers import CanonicalPath
 from .digest import canonical_json
 
 RECORD_FORMAT = 1
@@ -24,7 +25,7 @@ class ProposalRecord(Record):
     title: str
     body: str
     # Factories, because pydantic deep-copies a plain default, and a listing reads many of these.
-    paths: list[str] = Field(default_factory=list)
+    paths: list[CanonicalPath] = Field(default_factory=list)
     keys: list[str] = Field(default_factory=list)  # all that it provides or needs
     milestones: list[str] = Field(default_factory=list)
     checks: list[str] = Field(default_factory=list)  # must pass before it is accepted

@@ -34,9 +34,9 @@ def init(call: Call) -> Reply:
     reply = call.ledger.init(
         rpc=given.rpc, ipfs=given.ipfs, case_sensitive=given.case_sensitive, separate=given.separate
     )
-    out.line("Created the ledger." if reply["created"] else "There is a ledger here already; nothing was changed.")
+    out.line("Created the ledger." if reply.get("created") else "There is a ledger here already; nothing was changed.")
     show_placement(call, reply)
-    if reply["created"]:
+    if reply.get("created"):
         out.heading("Next")
         out.table([(step, f"# {why}") for step, why in _NEXT_STEPS], indent="  ")
     return reply

@@ -17,6 +17,7 @@ from ...ledger.sender import Receipt
 from ...ledger.signing import Key
 from ...protocol.durations import parse_duration
 from ...protocol.errors import Failure, Refused, WorkLedgerError
+from ...protocol.identifiers import AgentName
 from ...protocol.text import command, option
 from ...schemas.settings import Settings
 from ..index import history, members
@@ -50,11 +51,11 @@ class Transactions:
         self._everyone = threading.RLock()
         self._agents: dict[str, threading.RLock] = defaultdict(threading.RLock)
 
-    def turn(self, agent: str) -> threading.RLock:
+    def turn(self, agent: AgentName) -> threading.RLock:
         """While this is held, what the agent read stays true on the embedded chain. A network cannot promise that."""
         return self._everyone if self._is_embedded else self._agents[agent.casefold()]
 
-    def write(self, step: str, agent: str, plan: Callable[[], Call]) -> list[Event]:
+    def write(self, step: str, agent: AgentName, plan: Callable[[], Call]) -> list[Event]:
         """The events of the call that `plan` makes. A `step` that was written before gives its events again."""
         with self.turn(agent):
             if events := self.written(step):
@@ -67,13 +68,13 @@ class Transactions:
         receipt = self._resume(step)
         return self._read_back(receipt, step) if receipt else []
 
-    def simulate(self, agent: str, call: Call) -> None:
+    def simulate(self, agent: AgentName, call: Call) -> None:
         """Raises what writing would. An agent with no key yet has its member's roles, so that stands in."""
         with self.preparing(agent):
             self._contracts.call(call, self._standing_for(agent))
 
     @contextmanager
-    def preparing(self, agent: str | None = None) -> Iterator[None]:
+    def preparing(self, agent: AgentName | None = None) -> Iterator[None]:
         """Around what comes before a write, such as storing its bodies. With no agent, it asks of the member."""
         if self._is_embedded:
             yield
@@ -86,11 +87,11 @@ class Transactions:
         except Failure as failure:
             raise with_fate(failure, "not_written") from None
 
-    def _standing_for(self, agent: str) -> str:
+    def _standing_for(self, agent: AgentName) -> str:
         address = self._keyring.address_of(agent)
         return address if address and self._roles(address) is not None else self._keyring.member_address
 
-    def _require_membership(self, agent: str) -> None:
+    def _require_membership(self, agent: AgentName) -> None:
         """The contract would refuse too. Asking first keeps a stranger's bodies out of the store."""
         address = self._standing_for(agent)
         member = members.sponsor_of(self._index, address) or address
@@ -102,7 +103,7 @@ class Transactions:
             message = f"this machine is not a member of the ledger: ask its owner ({owner}) to run `{step}`"
             raise Refused(message, code="not_allowed", address=member, owner_must_run=step)
 
-    def _enrolled(self, agent: str) -> Key:
+    def _enrolled(self, agent: AgentName) -> Key:
         key = self._keyring.find_or_make(agent)
         if self._roles(key.address) is None and not self._keyring.is_member(agent):
             call = calls.enrol(key.address, sum(calls.ROLES.values()), agent)  # its member's roles bound these

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...protocol.git import git_bytes
+from ...protocol.identifiers import CommitId
 from .target import ask
 
 
 @dataclass(frozen=True)
 class Commit:
-    id: str
+    id: CommitId
     authored_at: int
     message: str
     files: list[str]
@@ -24,7 +25,9 @@ def read_commits(worktree: Path, *revisions: str) -> list[Commit]:
     for entry in re.split(r"\0\0(?=[0-9a-f]{40,64} \d+ )", output)[1:]:
         header, *files = entry.split("\0")
         id, authored_at, message = header.split(" ", 2)
-        commits.append(Commit(id, int(authored_at), message, [name for file in files if (name := file.lstrip("\n"))]))
+        commits.append(
+            Commit(CommitId(id), int(authored_at), message, [name for file in files if (name := file.lstrip("\n"))])
+        )
     return commits
 
 

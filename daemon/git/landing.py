@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from ...protocol.git import git
+from ...protocol.identifiers import CommitId
 from .patches import changed_files, history, patch_ids, span, whole_patch_id
 from .target import Target, ask, is_on_target
 
@@ -19,7 +20,7 @@ _MOST_STAGES = 100
 class Change:
     """All that is needed to recognise a change in a clone that never had its commits."""
 
-    commit: str
+    commit: CommitId
     base: str | None  # where it left the target; None if they share no history
     patch_id: str | None  # None if it is empty
     commit_patch_ids: Sequence[str]
@@ -38,12 +39,12 @@ class Change:
 @dataclass(frozen=True)
 class Landing:
     how: Literal["merged", "squashed", "rebased", "trailer"]
-    commit: str
+    commit: CommitId
 
 
 def describe_change(
     worktree: Path,
-    commit: str,
+    commit: CommitId,
     target: Target | None,
     started_from: str | None,
     within: Callable[[str], bool] | None = None,
@@ -82,20 +83,20 @@ def find_landing(worktree: Path, change: Change, target: Target, trailer_value: 
     for commit, patch_id in arrived.items():
         if patch_id == change.patch_id:
             replayed = len(change.commit_patch_ids) == 1 and _same_authorship(worktree, commit, change.commit)
-            return Landing("rebased" if replayed else "squashed", commit)
+            return Landing("rebased" if replayed else "squashed", CommitId(commit))
 
     missing = Counter(change.commit_patch_ids)
     for commit, patch_id in arrived.items():
         if missing[patch_id]:
             missing[patch_id] -= 1
             if not missing.total():
-                return Landing("rebased", commit)
+                return Landing("rebased", CommitId(commit))
 
     # Every commit of an attempt may carry the trailer: one to other files, or plainly a part of this, proves nothing.
     marked = _commits_with_trailer(worktree, change.base, target.commit, trailer_value)
     if touching := [commit for commit in marked if commit in arrived]:
         parts = {*change.commit_patch_ids, *_stages(worktree, change.base, change.commit, change.files).values()}
-        return next((Landing("trailer", commit) for commit in touching if arrived[commit] not in parts), None)
+        return next((Landing("trailer", CommitId(commit)) for commit in touching if arrived[commit] not in parts), None)
     return None
 
 

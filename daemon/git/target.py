@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...protocol.errors import BadInput
 from ...protocol.git import GitError, git, git_bytes
+from ...protocol.identifiers import CommitId
 
 FETCH_SECONDS = 10.0
 _USUAL_NAMES = ("main", "master", "trunk")
@@ -16,7 +17,7 @@ _REMOTE = "refs/remotes/"
 @dataclass(frozen=True)
 class Target:
     name: str
-    commit: str
+    commit: CommitId
     fetch_error: str | None = None  # set if a fetch failed: `commit` is then the last one known
 
 
@@ -30,7 +31,7 @@ def ask(worktree: Path, *arguments: str) -> str | None:
         raise
 
 
-def resolve_commit(worktree: Path, revision: str) -> str:
+def resolve_commit(worktree: Path, revision: str) -> CommitId:
     try:
         commit = _commit_of(worktree, revision)
     except GitError as error:
@@ -42,12 +43,12 @@ def resolve_commit(worktree: Path, revision: str) -> str:
     return commit
 
 
-def _commit_of(worktree: Path, revision: str) -> str | None:
+def _commit_of(worktree: Path, revision: str) -> CommitId | None:
     commit = ask(worktree, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-    return commit if commit and commit.isalnum() else None  # `^main` verifies too, as `^` and an id
+    return CommitId(commit) if commit and commit.isalnum() else None  # `^main` verifies too, as `^` and an id
 
 
-def is_on_target(worktree: Path, commit: str, target: Target) -> bool:
+def is_on_target(worktree: Path, commit: CommitId, target: Target) -> bool:
     if commit == target.commit:
         return True
     return ask(worktree, "merge-base", "--is-ancestor", "--end-of-options", commit, target.commit) is not None
@@ -92,7 +93,7 @@ def find_target(worktree: Path, setting: str | None, *, fetch: bool) -> Target |
             commits, aliases = _branches(worktree, remote)
     branch = aliases.get(f"{_REMOTE}{remote}/HEAD") or _default_branch(worktree, commits, remote)
     if branch:
-        return Target(branch.removeprefix(_LOCAL).removeprefix(_REMOTE), commits[branch], fetch_error)
+        return Target(branch.removeprefix(_LOCAL).removeprefix(_REMOTE), CommitId(commits[branch]), fetch_error)
     return None
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ...protocol.git import git
+from ...protocol.identifiers import CommitId
 from .landing import describe_change, find_landing
 from .target import Target
 
@@ -22,6 +23,6 @@ def has_unlanded_work(folder: Path, files: list[str], since: int, target: Target
     commits = about_files("rev-list", "--ignore-missing", recent, "--branches", "HEAD", f"^{target.commit}").split()
     return any(
         about_files("diff-tree", "-r", "--name-only", tip, target.commit)
-        and not find_landing(folder, describe_change(folder, tip, target, None), target, trailer)
+        and not find_landing(folder, describe_change(folder, CommitId(tip), target, None), target, trailer)
         for tip in (git(folder, "merge-base", "--independent", *commits).split() if commits else [])
     )

@@ -4,26 +4,27 @@ from dataclasses import dataclass
 
 from ...ledger.names import gap_number
 from ...ledger.paths import Hashed
+from ...protocol.identifiers import ProposalId
 from .index import Index
 
 
 @dataclass(frozen=True)
 class Held:
-    proposal: int
+    proposal: ProposalId
     path: str
 
 
 @dataclass(frozen=True)
 class KeyState:
     label: str
-    holder: int | None = None
-    delivered_by: int | None = None
+    holder: ProposalId | None = None
+    delivered_by: ProposalId | None = None
 
 
 @dataclass(frozen=True)
 class Publication:
     version: int
-    proposal: int
+    proposal: ProposalId
     document: str
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from ...protocol.identifiers import GapId, ProposalId
 from ...schemas.records import GapRecord
 from .index import Index
 
@@ -20,12 +21,12 @@ _STATES = {
 
 @dataclass(frozen=True)
 class Gap:
-    id: int
+    id: GapId
     key: str
     priority: int
     closed: int
-    holder: int | None
-    delivered_by: int | None
+    holder: ProposalId | None
+    delivered_by: ProposalId | None
     created_at: int
     record_json: str
 
@@ -38,11 +39,11 @@ class Gap:
         return GapRecord.model_validate_json(self.record_json)
 
 
-def state_of(closed: int, holder: int | None) -> State:
+def state_of(closed: int, holder: ProposalId | None) -> State:
     return "closed" if closed else "claimed" if holder else "open"
 
 
-def by_id(index: Index, id: int) -> Gap | None:
+def by_id(index: Index, id: GapId) -> Gap | None:
     return _first(index, "id = ?", id)
 
 
@@ -55,7 +56,7 @@ def open_with_title(index: Index, title_hash: str) -> Gap | None:
     return _first(index, "NOT closed AND source IS NULL AND title_hash = ?", title_hash)
 
 
-def ids(index: Index, state: State | None) -> list[int]:
+def ids(index: Index, state: State | None) -> list[GapId]:
     return index.column(f"SELECT id FROM {_TABLES} WHERE {_STATES[state]} ORDER BY id")
 
 

@@ -4,16 +4,17 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 
+from ...protocol.identifiers import ProposalId
 from .index import Index
 
-Waiters = dict[int, int | None]
+Waiters = dict[ProposalId, ProposalId | None]
 
 
-def waiting_for_key(index: Index, key: str) -> list[int]:
+def waiting_for_key(index: Index, key: str) -> list[ProposalId]:
     return index.column("SELECT proposal FROM dependencies WHERE target = ? AND NOT met ORDER BY 1", key)
 
 
-def unmet(index: Index, id: int) -> list[tuple[str, int | None]]:
+def unmet(index: Index, id: ProposalId) -> list[tuple[str, ProposalId | None]]:
     """What this proposal waits for (a key or P<id>), each with who must move first."""
     return list(map(tuple, index.rows("SELECT target, blocker FROM dependencies WHERE proposal = ? AND NOT met", id)))
 
@@ -22,11 +23,11 @@ def unclaimed_needs(index: Index) -> list[str]:
     return index.column("SELECT DISTINCT target FROM dependencies WHERE NOT met AND blocker IS NULL")
 
 
-def directly_behind(index: Index, id: int) -> list[int]:
+def directly_behind(index: Index, id: ProposalId) -> list[ProposalId]:
     return index.column("SELECT DISTINCT proposal FROM dependencies WHERE blocker = ? AND NOT met ORDER BY 1", id)
 
 
-def all_behind(index: Index, first: Iterable[int], excluding: int) -> Waiters:
+def all_behind(index: Index, first: Iterable[ProposalId], excluding: ProposalId) -> Waiters:
     """`first` and all that wait for them, each with the one that it waits for, which comes earlier in the result."""
     waiters: Waiters = {id: None for id in first if id != excluding}
     queue = deque(waiters)
@@ -39,7 +40,7 @@ def all_behind(index: Index, first: Iterable[int], excluding: int) -> Waiters:
     return waiters
 
 
-def chain_from(waiters: Waiters, id: int) -> list[int]:
+def chain_from(waiters: Waiters, id: ProposalId) -> list[ProposalId]:
     """`id`, the one that it waits for, and so on."""
     chain = [id]
     while ahead := waiters[chain[-1]]:
@@ -47,17 +48,17 @@ def chain_from(waiters: Waiters, id: int) -> list[int]:
     return chain
 
 
-def cycles(index: Index) -> list[list[int]]:
+def cycles(index: Index) -> list[list[ProposalId]]:
     """Each as the proposals in it, every one waiting for the next."""
     return _order(_behind(index))[1]
 
 
-def count_unblocked(index: Index) -> dict[int, int]:
+def count_unblocked(index: Index) -> dict[ProposalId, int]:
     """For each proposal that others wait for, how many do, directly or not."""
     behind = _behind(index)
     order, _ = _order(behind)
     bit = {id: 1 << position for position, id in enumerate(order)}
-    reach: dict[int, int] = {}
+    reach: dict[ProposalId, int] = {}
     for id in order:
         reach[id] = 0
         for waiter in behind.get(id, ()):
@@ -65,16 +66,16 @@ def count_unblocked(index: Index) -> dict[int, int]:
     return {id: waiters.bit_count() for id, waiters in reach.items() if waiters}
 
 
-def _behind(index: Index) -> dict[int, set[int]]:
-    behind: dict[int, set[int]] = defaultdict(set)
+def _behind(index: Index) -> dict[ProposalId, set[ProposalId]]:
+    behind: dict[ProposalId, set[ProposalId]] = defaultdict(set)
     for blocker, proposal in index.rows("SELECT blocker, proposal FROM dependencies WHERE NOT met AND blocker > 0"):
         behind[blocker].add(proposal)
     return behind
 
 
-def _order(behind: dict[int, set[int]]) -> tuple[list[int], list[list[int]]]:
+def _order(behind: dict[ProposalId, set[ProposalId]]) -> tuple[list[ProposalId], list[list[ProposalId]]]:
     """Waiters first, and the cycles that had to be cut out of `behind` to get there."""
-    found: list[list[int]] = []
+    found: list[list[ProposalId]] = []
     while True:
         try:
             return list(TopologicalSorter({id: sorted(behind[id]) for id in sorted(behind)}).static_order()), found

@@ -1,7 +1,7 @@
 """Applies the events of a proposal's life to the index."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from ...ledger.calls import Terms
@@ -82,7 +82,7 @@ class ProposalProjection:
         self._dependencies.replace(id, terms)
         self._reader.make_searchable(f"P{id}", record.title, record.body)
 
-    def _hold_paths(self, id: int, terms: Terms, declared: list[str]) -> list[str]:
+    def _hold_paths(self, id: int, terms: Terms, declared: Sequence[str]) -> list[str]:
         """The chain says what is held. The record only lends names, and a claim that it leaves out still shows."""
         rules = PathRules(bool(self._index.meta("case_sensitive")))
         names = {rules.hashed(path): path for path in declared}

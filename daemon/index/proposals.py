@@ -4,11 +4,14 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
+from ...ledger.abi import ENUMS
 from ...ledger.calls import Ref, Terms
 from ...ledger.events import Event
 from ...ledger.names import title_hash
+from ...protocol.identifiers import ProposalId
+from ...protocol.replies import State
 from ...schemas.records import ProposalRecord
 from .index import Index
 
@@ -31,7 +34,7 @@ STATE = """CASE
 
 @dataclass(frozen=True)
 class Proposal:
-    id: int
+    id: ProposalId
     hash: str
     author: str
     run: int
@@ -58,7 +61,7 @@ class Proposal:
     terms_json: str
     created_at: int
     updated_at: int
-    state: str
+    state: State
 
     @property
     def name(self) -> str:
@@ -113,7 +116,7 @@ def select(index: Index, now: int, clauses: str, *values: Any) -> list[Proposal]
     return [Proposal(*row) for row in json.loads(rows)]
 
 
-def by_id(index: Index, now: int, id: int) -> Proposal | None:
+def by_id(index: Index, now: int, id: ProposalId) -> Proposal | None:
     return next(iter(select(index, now, "WHERE id = ?2", id)), None)
 
 
@@ -133,11 +136,12 @@ def count_ready(index: Index, now: int) -> int:
     )
 
 
-def count_by_state(index: Index, now: int) -> dict[str, int]:
-    return dict(map(tuple, index.rows(f"SELECT {STATE}, count(*) FROM proposals GROUP BY 1", now)))
+def count_by_state(index: Index, now: int) -> dict[State, int]:
+    found = index.rows(f"SELECT {STATE}, count(*) FROM proposals GROUP BY 1", now)
+    return dict.fromkeys(cast(list[State], ENUMS["State"]), 0) | dict(map(tuple, found))
 
 
-def among(index: Index, now: int, ids: Iterable[int]) -> list[Proposal]:
+def among(index: Index, now: int, ids: Iterable[ProposalId]) -> list[Proposal]:
     return select(index, now, f"WHERE {_AMONG}", json.dumps(list(ids)))
 
 
@@ -192,13 +196,13 @@ def lapsed_automatic(index: Index, now: int) -> list[Proposal]:
     return select(index, now, f"WHERE phase = 'building' AND lease_end <= ?1 AND {_AUTOMATIC}")
 
 
-def own_automatic(index: Index, now: int, author: str | None, ids: Iterable[int]) -> list[Proposal]:
+def own_automatic(index: Index, now: int, author: str | None, ids: Iterable[ProposalId]) -> list[Proposal]:
     """Those of `ids` that are this author's automatic proposals, and not yet submitted."""
     clauses = f"WHERE {_AMONG} AND author = ?3 AND {_UNSUBMITTED} AND {_AUTOMATIC}"
     return select(index, now, clauses, json.dumps(list({*ids})), author)
 
 
-def repeated_by(index: Index, request: str, author: str | None) -> int | None:
+def repeated_by(index: Index, request: str, author: str | None) -> ProposalId | None:
     """The live proposal that this author made with the same request."""
     statement = "SELECT id FROM proposals INDEXED BY proposals_by_request WHERE request = ? AND author = ?"
     return index.value(f"{statement} AND {LIVE}", request, author)

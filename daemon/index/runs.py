@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 
+from ...protocol.identifiers import ProposalId
 from .index import Index
 
 
@@ -27,7 +28,7 @@ class KeyResult:
 
 @dataclass(frozen=True)
 class Serving:
-    proposal: int
+    proposal: ProposalId
     positions: list[int]
     is_live: bool
 

@@ -13,26 +13,27 @@ from ...ledger.signing import Key
 from ...protocol import limits
 from ...protocol.errors import BadInput, Failure
 from ...protocol.files import write_durably
+from ...protocol.identifiers import AgentName
 from ...protocol.text import shorten
 from .environment import KEY_VARIABLES
 
-SYNC_AGENT = "workledger-sync"
-VERIFY_AGENT = "workledger-verify"
+SYNC_AGENT = AgentName("workledger-sync")
+VERIFY_AGENT = AgentName("workledger-verify")
 _MEMBER_FILE = "member.json"
 
 
-def clean_agent_name(text: str) -> str:
+def clean_agent_name(text: str) -> AgentName:
     name = unicodedata.normalize("NFC", text).strip()
     limits.require_at_most(len(name.encode()), limits.NAME_BYTES, "bytes in an agent's name", "choose a shorter one")
     if not name or not name.isprintable():
         raise BadInput(f"{shorten(text)!r} cannot be an agent's name: it must be printable, and not empty")
     if name.casefold() in (SYNC_AGENT, VERIFY_AGENT):
         raise BadInput(f"the name {name} is kept for WorkLedger's own verdicts: choose another")
-    return name
+    return AgentName(name)
 
 
 class _Entry(NamedTuple):
-    name: str
+    name: AgentName
     address: str
     key: Key | None  # None where it is kept elsewhere
 
@@ -47,7 +48,7 @@ class Keyring:
         self._agents: dict[Path, _Entry] = {}
 
     @classmethod
-    def create(cls, folder: Path, member_name: str, elsewhere: Key | None = None) -> "Keyring":
+    def create(cls, folder: Path, member_name: AgentName, elsewhere: Key | None = None) -> "Keyring":
         """Of a key that is kept `elsewhere`, only the address is written. No key is lost: it may have been funded."""
         folder.mkdir(mode=0o700, exist_ok=True)
         file = folder / _MEMBER_FILE
@@ -70,7 +71,7 @@ class Keyring:
         return "_entry" in vars(self) or (self._folder / _MEMBER_FILE).exists()
 
     @property
-    def member_name(self) -> str:
+    def member_name(self) -> AgentName:
         return self._entry.name
 
     @property
@@ -93,7 +94,7 @@ class Keyring:
             return self.member_address
         return key.address if (key := self.find(name)) else None
 
-    def name_with(self, address: str) -> str | None:
+    def name_with(self, address: str) -> AgentName | None:
         """The ledger may know it by another name: the owner names members, and two machines' agents may share one."""
         if self.has_member and address == self.member_address:
             return self.member_name
@@ -113,7 +114,7 @@ class Keyring:
             self._agents[file] = _read(file)
         return self._agents[file].key or _damaged(file)
 
-    def find_or_make(self, name: str) -> Key:
+    def find_or_make(self, name: AgentName) -> Key:
         with self._lock:
             if not (key := self._find(name)):
                 _write(self._file(name), name, key := Key.generate())
@@ -127,7 +128,7 @@ def address_in(file: Path) -> str:
     return _read(file).address
 
 
-def _write(file: Path, name: str, key: Key) -> None:
+def _write(file: Path, name: AgentName, key: Key) -> None:
     write_durably(file, json.dumps({"name": name, "address": key.address, "secret": key.secret.hex()}).encode())
 
 

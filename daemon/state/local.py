@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...ledger.signing import transaction_hash
+from ...protocol.identifiers import AgentName
 from .config import require_known_format
 from .database import Database
 
@@ -52,13 +53,13 @@ class Local(Database):
     def forget(self, step: str) -> None:
         self.run("DELETE FROM journal WHERE step = ?", step)
 
-    def remember_attempt(self, agent: str, worktree: str, proposal: str, taken: Taken) -> None:
+    def remember_attempt(self, agent: AgentName, worktree: str, proposal: str, taken: Taken) -> None:
         self.insert("attempts", agent=agent.casefold(), worktree=worktree, proposal=proposal, **vars(taken))
 
     def set_lease(self, proposal: str, attempt: int, seconds: int) -> None:
         self.run("UPDATE attempts SET lease_seconds = ? WHERE proposal = ? AND attempt = ?", seconds, proposal, attempt)
 
-    def attempt_in(self, agent: str, worktree: str, proposal: str) -> Taken | None:
+    def attempt_in(self, agent: AgentName, worktree: str, proposal: str) -> Taken | None:
         return self._taken("proposal = ? AND agent = ? AND worktree = ?", proposal, agent.casefold(), worktree)
 
     def attempt_numbered(self, proposal: str, attempt: int) -> Taken | None:

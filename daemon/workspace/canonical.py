@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from ...ledger.paths import ROOT, SYMBOL, segments
 from ...protocol import limits
 from ...protocol.errors import BadInput
+from ...protocol.identifiers import CanonicalPath
 from ...protocol.location import common_git_folder
 from ...protocol.text import shorten
 
@@ -22,7 +23,7 @@ class OutsideRepository(BadInput):
 
 @dataclass(frozen=True)
 class Canonical:
-    path: str
+    path: CanonicalPath
     notice: str | None = None  # set where a glob was widened
 
 
@@ -52,7 +53,9 @@ def canonical_path(typed: str, cwd: str, root: str) -> Canonical:
     limits.require_at_most(len(path.encode()), limits.PATH_BYTES, f"bytes in the path {shown}", "claim a folder above")
     limits.require_at_most(len(segments(path)), limits.PATH_SEGMENTS, f"segments in {shown}", "claim a folder above")
     is_exact = parts[len(fixed) :] in ([], ["**"]) and kept_symbols == symbols
-    return Canonical(path, None if is_exact else f"{typed} is a glob, so the claim was widened to {path}")
+    return Canonical(
+        CanonicalPath(path), None if is_exact else f"{typed} is a glob, so the claim was widened to {path}"
+    )
 
 
 def _before_wildcard(parts: list[str]) -> list[str]:

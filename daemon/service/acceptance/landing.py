@@ -12,7 +12,9 @@ from ....ledger import calls
 from ....ledger.abi import ZERO, Call
 from ....ledger.contracts import Rejection
 from ....ledger.events import Event
+from ....protocol import replies
 from ....protocol.errors import BadInput, NotFound, Refused, WorkLedgerError
+from ....protocol.identifiers import AgentName, ProposalId
 from ....schemas.records import SubmissionRecord, VerdictRecord
 from ...git.landing import Change, Landing, find_landing
 from ...git.target import Target
@@ -22,7 +24,6 @@ from ...state.keyring import SYNC_AGENT, VERIFY_AGENT
 from ..automatic.settling import automatic_report, due_outcome, settle, settle_own
 from ..base.access import Reader, Records, Writer
 from ..base.approvals import approvals
-from ..base.operation import Json
 from ..reading.briefing import trailer_value
 from .evidence import unmet
 from .verification import with_verification
@@ -57,7 +58,7 @@ def read_submission(records: Records, proposal: Proposal) -> Submitted:
 
 
 def approve(
-    writer: Writer, proposal: Proposal, verdict: VerdictRecord, agent: str | None = None, step: str = "verdict"
+    writer: Writer, proposal: Proposal, verdict: VerdictRecord, agent: AgentName | None = None, step: str = "verdict"
 ) -> list[Event]:
     submission, held_paths = proposal.submission or ZERO, proposal.claims["paths"]
 
@@ -82,7 +83,7 @@ def retry_after_landings(writer: Writer, action: Callable[[], Result]) -> Result
     return action()
 
 
-def look_for_landed(writer: Writer) -> list[Json]:
+def look_for_landed(writer: Writer) -> list[replies.Landed]:
     """As `sync`, on the way to something else: it reports no fault, and does not wait on a slow remote every time."""
     if writer.settings.accept != "landed" or not (
         proposals.has_submitted(writer.index) or proposals.open_automatic(writer.index, writer.now)
@@ -103,7 +104,7 @@ def finish_own_automatic(writer: Writer) -> None:
         look_for_landed(writer)
 
 
-def would_end(reader: Reader, holders: Iterable[Proposal]) -> set[int]:
+def would_end(reader: Reader, holders: Iterable[Proposal]) -> set[ProposalId]:
     """Those of `holders` that a write would first find done or abandoned. It is for calls that write nothing."""
     candidates = [holder for holder in holders if _may_have_landed(holder)]
     if not candidates or reader.staleness:
@@ -116,10 +117,10 @@ def would_end(reader: Reader, holders: Iterable[Proposal]) -> set[int]:
         return set()
 
 
-def finish_landed(writer: Writer, target: Target | None) -> tuple[list[Json], list[str]]:
+def finish_landed(writer: Writer, target: Target | None) -> tuple[list[replies.Landed], list[str]]:
     """Accepts each landed submission that raises no doubt. Gives those, and why other landed ones were left."""
     settle(writer, proposals.open_automatic(writer.index, writer.now), target)
-    finished: list[Json] = []
+    finished: list[replies.Landed] = []
     notices: list[str] = []
     for proposal in proposals.submitted(writer.index, writer.now):
         try:
@@ -145,7 +146,15 @@ def finish_landed(writer: Writer, target: Target | None) -> tuple[list[Json], li
             notices.append(f"{proposal.name} was passed over: {error.message}")
             continue
         state = writer.proposal(proposal.id).state
-        finished.append({"id": proposal.name, "title": proposal.record.title, "state": state} | vars(landing))
+        finished.append(
+            {
+                "id": proposal.name,
+                "title": proposal.record.title,
+                "state": state,
+                "how": landing.how,
+                "commit": landing.commit,
+            }
+        )
     return finished, notices
 
 

@@ -7,7 +7,9 @@ from dataclasses import replace
 from ....ledger import calls
 from ....ledger.abi import ZERO, Call
 from ....ledger.events import Event
+from ....protocol import replies
 from ....protocol.errors import BadInput, Failure, Refused
+from ....protocol.identifiers import AgentName
 from ....protocol.text import command, shorten
 from ....schemas.records import VerdictRecord
 from ...git.target import Target, is_on_target, resolve_commit
@@ -30,7 +32,7 @@ def accept(
     submission: str | None = None,
     attest: list[str] | None = None,
     evidence: dict[str, str] | None = None,
-) -> Json:
+) -> replies.Verdict:
     proposal = under_review(writer, id, submission)
     if events := writer.written("verdict"):
         return verdict_view(writer, events)
@@ -47,11 +49,11 @@ def accept(
         require_may_judge(writer, proposal)  # the contract's refusal comes first
         raise
     events = approve(writer, proposal, verdict.model_copy(update=landed))
-    return verdict_view(writer, events) | {"notices": submitted.report.doubts if submitted.change else []}
+    return {**verdict_view(writer, events), "notices": submitted.report.doubts if submitted.change else []}
 
 
 @operation("reject")
-def reject(writer: Writer, id: str, reason: str, submission: str | None = None) -> Json:
+def reject(writer: Writer, id: str, reason: str, submission: str | None = None) -> replies.Verdict:
     verdict = VerdictRecord(by="verifier", text=required_text(reason, "a reason"))
     return verdict_view(writer, send_back(writer, under_review(writer, id, submission), verdict))
 
@@ -77,7 +79,7 @@ def under_review(records: Records, id: str, submission: str | None) -> Proposal:
     return replace(proposal, submission=match[1])
 
 
-def require_may_judge(reader: Reader, proposal: Proposal, agent: str | None = None) -> None:
+def require_may_judge(reader: Reader, proposal: Proposal, agent: AgentName | None = None) -> None:
     reader.simulate(calls.reject(proposal.ref, proposal.submission or ZERO, ZERO), agent=agent)
 
 
@@ -102,7 +104,9 @@ def require_landed(reader: Reader, submitted: Submitted, named: str | None) -> d
     )
 
 
-def send_back(writer: Writer, proposal: Proposal, verdict: VerdictRecord, agent: str | None = None) -> list[Event]:
+def send_back(
+    writer: Writer, proposal: Proposal, verdict: VerdictRecord, agent: AgentName | None = None
+) -> list[Event]:
     def plan() -> Call:
         record = verdict
         with suppress(Failure):  # a submission whose bodies are lost must still be possible to reject
@@ -112,16 +116,27 @@ def send_back(writer: Writer, proposal: Proposal, verdict: VerdictRecord, agent:
     return writer.write("verdict", plan, agent=agent)
 
 
-def verdict_view(records: Records, events: list[Event]) -> Json:
+def verdict_view(records: Records, events: list[Event]) -> replies.Verdict:
     fields = events[0].fields
     evidence = fields.get("evidence") or fields["note"]
     verdict = records.bodies.record(VerdictRecord, evidence)
-    return current_view(records, fields["id"]) | {
+    return {
+        **current_view(records, fields["id"]),
         "accepted": events[-1].name == "MilestoneAccepted",
         "evidence": shown(evidence),
         "notices": [],
         "verification": verdict.verification and shown(verdict.verification),
-        "checks": [check.model_dump(exclude={"command"}) | {"output": shown(check.output)} for check in verdict.checks],
+        "checks": [
+            {
+                "name": check.name,
+                "passed": check.passed,
+                "exit_code": check.exit_code,
+                "seconds": check.seconds,
+                "output": shown(check.output),
+                "attested_by": check.attested_by,
+            }
+            for check in verdict.checks
+        ],
     }
 
 

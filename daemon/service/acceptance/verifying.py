@@ -4,6 +4,7 @@ from typing import Any
 
 from ....ledger.contracts import Rejection
 from ....ledger.names import fold_name
+from ....protocol import replies
 from ....protocol.durations import parse_duration
 from ....protocol.errors import BadInput, Refused
 from ....protocol.text import command
@@ -14,7 +15,7 @@ from ...git.target import Target, resolve_commit
 from ...index.proposals import Proposal
 from ...state.keyring import VERIFY_AGENT
 from ..base.access import Reader, Writer
-from ..base.operation import Json, operation
+from ..base.operation import operation
 from .doubts import changed_checks
 from .evidence import foreseen, require_shown, settings_place, store_attested, target_settings
 from .landing import Submitted, approve, has_built_in_approval, read_submission
@@ -32,7 +33,7 @@ def verify(
     evidence: dict[str, str] | None = None,
     submission: str | None = None,
     commit: str | None = None,
-) -> Json:
+) -> replies.Verdict:
     proposal = under_review(writer, id, submission)
     if events := writer.written("verdict"):
         return verdict_view(writer, events)
@@ -63,7 +64,7 @@ def verify(
     doubts = submitted.report.doubts + changed_checks(writer, submitted.change, commit)
     if verifier == VERIFY_AGENT and (doubts or has_built_in_approval(writer, proposal)):
         verifier = _caller_as_verifier(writer, proposal, doubts or [f"it needs {proposal.verifiers} verifiers"])
-    return verdict_view(writer, approve(writer, proposal, verdict, verifier)) | {"notices": doubts}
+    return {**verdict_view(writer, approve(writer, proposal, verdict, verifier)), "notices": doubts}
 
 
 def _caller_as_verifier(reader: Reader, proposal: Proposal, reasons: list[str]) -> str:

@@ -1,5 +1,6 @@
 """anchor and audit."""
 
+from ....protocol import replies
 from ...chain.anchors import TRAILER, cursor_of, find_anchors, find_damaged_anchors
 from ...history import audit as checks
 from ...state.config import CHAIN_FILE
@@ -9,7 +10,7 @@ from .joining import join_as_named
 
 
 @operation("anchor", is_activity=False)
-def anchor(records: Records) -> Json:
+def anchor(records: Records) -> replies.Anchor:
     latest = cursor_of(records.index)
     assert latest, "the scanner has run, so the index has seen a block"
     return {"anchor": str(latest), "block": latest.block, "hash": latest.hash, "trailer": f"{TRAILER}: {latest}"}

@@ -4,6 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ....offchain.folder import FolderStore
+from ....protocol import replies
 from ....protocol.errors import BadInput, Failure
 from ....protocol.files import writing_durably
 from ....protocol.text import command
@@ -15,14 +16,14 @@ from ...node.node import open_store
 from ...state.bodies import Bodies, bare, shown
 from ...state.config import BODIES_FOLDER, KEYS_FOLDER, read_config
 from ..base.access import Admin, Reader
-from ..base.operation import Json, operation
+from ..base.operation import operation
 from .auditing import require_ledger
 
 _STORED_ANYWAY = ("body_malformed", "newer_format")
 
 
 @operation("export", needs_ledger=False)
-def export(admin: Admin, file: str, force: bool = False) -> Json:
+def export(admin: Admin, file: str, force: bool = False) -> replies.Exported:
     """The ledger is not opened, so that one with a damaged index can still be saved."""
     host = admin.host
     require_ledger(admin)
@@ -58,7 +59,8 @@ def export(admin: Admin, file: str, force: bool = False) -> Json:
                 write_archive(partial, manifest, blocks, map(bodies.get, hashes))
         except OSError as error:
             raise Failure(f"cannot write {path}: {error.strerror}", code="disk") from None
-    return summary(manifest) | {
+    return {
+        **summary(manifest),
         "file": str(path),
         "bytes": path.stat().st_size,
         "missing": [shown(hash) for hash in sorted(lost)],
@@ -66,7 +68,7 @@ def export(admin: Admin, file: str, force: bool = False) -> Json:
     }
 
 
-def summary(manifest: Manifest) -> Json:
+def summary(manifest: Manifest) -> replies.Archived:
     return {
         "anchor": str(manifest.anchor),
         "blocks": manifest.last_block + 1 if manifest.chain == "embedded" else 0,

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 
@@ -13,9 +14,11 @@ from ....ledger.embedded.chain import EmbeddedChain
 from ....ledger.sender import OutOfGas, Reverted, Sender
 from ....ledger.signing import Key
 from ....offchain.folder import FolderStore
+from ....protocol import replies
 from ....protocol.durations import parse_duration
 from ....protocol.errors import Failure, Refused
 from ....protocol.files import write_durably
+from ....protocol.identifiers import AgentName
 from ....protocol.location import SETTINGS_FILE
 from ....protocol.text import command
 from ....protocol.variables import IPFS_URL, RPC_URL
@@ -27,7 +30,7 @@ from ...state.environment import KEY_VARIABLES, given_key, recordable_url, resol
 from ...state.keyring import Keyring, clean_agent_name
 from ...state.settings import load_settings
 from ..base.access import Admin
-from ..base.operation import Json, operation
+from ..base.operation import operation
 from .joining import join_as_named, main_worktree, placement_view
 
 FOUNDING_MARK = "founding"
@@ -38,12 +41,12 @@ _Deploy = Callable[[Sender, Key], Founding]
 @operation("init", needs_ledger=False)
 def init(
     admin: Admin,
-    owner: str,
+    owner: AgentName,
     rpc: str | None = None,
     ipfs: str | None = None,
     case_sensitive: bool = False,
     separate: bool = False,
-) -> Json:
+) -> replies.Deployment:
     host, home = admin.host, main_worktree(admin)
     with host.lock:
         if not host.has_ledger and not separate and (named := load_settings(home).ledger):
@@ -61,7 +64,7 @@ def init(
     placement = placement_view(admin)
     if not created:
         _require_as_asked(admin, rpc, ipfs, case_sensitive)
-    return placement | {"created": created}
+    return {**placement, "created": created}
 
 
 def _require_as_asked(admin: Admin, rpc: str | None, ipfs: str | None, case_sensitive: bool) -> None:
@@ -80,7 +83,7 @@ def _require_as_asked(admin: Admin, rpc: str | None, ipfs: str | None, case_sens
     raise Refused(f"there is a ledger here already, {cause}", code="ledger_exists")
 
 
-def _found(admin: Admin, home: Path, owner: str, rpc: str | None, ipfs: str | None, case_sensitive: bool) -> None:
+def _found(admin: Admin, home: Path, owner: AgentName, rpc: str | None, ipfs: str | None, case_sensitive: bool) -> None:
     state, settings = admin.host.state, load_settings(home)
     rpc = None if rpc is None else recordable_url(rpc, RPC_URL, "--rpc")
     if ipfs is not None:
@@ -96,7 +99,7 @@ def _found(admin: Admin, home: Path, owner: str, rpc: str | None, ipfs: str | No
         name_in_settings(home / SETTINGS_FILE, config)
 
 
-def _on_embedded_chain(admin: Admin, owner: str, place: _Deploy) -> Json:
+def _on_embedded_chain(admin: Admin, owner: AgentName, place: _Deploy) -> dict[str, Any]:
     state = admin.host.state
     clear_unfinished(state)
     key = Keyring.create(state / KEYS_FOLDER, owner).member
@@ -106,7 +109,7 @@ def _on_embedded_chain(admin: Admin, owner: str, place: _Deploy) -> Json:
         return {"chain_id": chain_id, **vars(place(Sender(chain, chain_id), key))}
 
 
-def _on_network(state: Path, rpc: str, owner: str, place: _Deploy) -> Json:
+def _on_network(state: Path, rpc: str, owner: AgentName, place: _Deploy) -> dict[str, Any]:
     from ....ledger.remote import RemoteChain
     from ...network.link import chain_id_of
 

@@ -3,7 +3,7 @@
 import getpass
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel, Field, StringConstraints
@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, StringConstraints
 from ....ledger.contracts import Contracts
 from ....ledger.rpc import Rpc, RpcError
 from ....ledger.sender import Sender
+from ....protocol import replies
 from ....protocol.errors import BadInput, Failure, NotFound, Refused
 from ....protocol.location import SETTINGS_FILE, common_git_folder
 from ....protocol.variables import RPC_URL, TOKEN
@@ -24,7 +25,7 @@ from ...state.environment import given_key, recordable_url, resolve_url, variabl
 from ...state.keyring import Keyring, clean_agent_name
 from ...state.settings import load_settings
 from ..base.access import Admin, Reader
-from ..base.operation import Json, operation
+from ..base.operation import operation
 from ..overview.status import deployment_view, standing_notices
 
 NO_IPFS = "There is no IPFS node, so titles and bodies stay on the machine that wrote them; others see only hashes."
@@ -41,7 +42,7 @@ class Named(BaseModel):
 
 
 @operation("join", needs_ledger=False)
-def join(admin: Admin, member: str, url: str, token: str | None = None) -> Json:
+def join(admin: Admin, member: str, url: str, token: str | None = None) -> replies.Deployment:
     host = admin.host
     with host.lock:
         before = read_config(host.state) if host.has_ledger else None
@@ -54,7 +55,7 @@ def join(admin: Admin, member: str, url: str, token: str | None = None) -> Json:
         else:
             _join_served(admin, named, url, token, member, before)
         host.close()
-    return placement_view(admin) | {"created": not before}
+    return {**placement_view(admin), "created": not before}
 
 
 def join_as_named(admin: Admin, member: str | None = None) -> None:
@@ -85,13 +86,14 @@ def main_worktree(reader: Reader) -> Path:
     return Path(common).parent if common and Path(common).name == ".git" else root
 
 
-def placement_view(admin: Admin) -> Json:
+def placement_view(admin: Admin) -> replies.Deployment:
     """Where the ledger is, and how this machine stands with it."""
     node = admin.node
     staleness = node.scanner.catch_up_for_reading()
     address, config = node.keyring.member_address if node.keyring.has_member else None, node.config
     is_member = bool(members.roles_of(node.index, address))
-    return deployment_view(admin) | {
+    view: replies.Deployment = {
+        **deployment_view(admin),
         "state_dir": str(node.state),
         "rpc": config.rpc,
         "ipfs": config.ipfs,
@@ -99,8 +101,8 @@ def placement_view(admin: Admin) -> Json:
         "member": is_member,
         "owner_must_run": None if is_member or not address else admission(address, node.keyring.member_name),
         "notices": standing_notices(admin) + ([NO_IPFS] if config.rpc and not (config.ipfs or config.served) else []),
-        **(staleness._asdict() if staleness else {}),
     }
+    return cast(replies.Deployment, view | staleness._asdict()) if staleness else view
 
 
 def _join_network(admin: Admin, named: Named, rpc: str, member: str, before: Config | None) -> None:

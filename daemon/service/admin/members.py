@@ -6,12 +6,13 @@ from typing import Literal
 from eth_utils.address import is_checksum_address
 
 from ....ledger import calls
+from ....protocol import replies
 from ....protocol.errors import BadInput, NotFound
 from ....protocol.text import shorten
 from ...index import members
 from ...state.keyring import clean_agent_name
 from ..base.access import Records, Writer
-from ..base.operation import Json, operation
+from ..base.operation import operation
 from ..base.request import Limit
 from ..base.views import page
 
@@ -19,7 +20,7 @@ Role = Literal["proposer", "builder", "verifier"]
 
 
 @operation("member_add")
-def add(writer: Writer, address: str, name: str | None = None, roles: list[Role] | None = None) -> Json:
+def add(writer: Writer, address: str, name: str | None = None, roles: list[Role] | None = None) -> replies.Member:
     """For a member, it changes the roles; with none given, it leaves them."""
     key = _address(address)
     known = members.by_address(writer.index, key)
@@ -36,7 +37,7 @@ def add(writer: Writer, address: str, name: str | None = None, roles: list[Role]
 
 
 @operation("member_remove")
-def remove(writer: Writer, member: str) -> Json:
+def remove(writer: Writer, member: str) -> replies.Member:
     """Its agents lose their roles with it. What they hold stays theirs until it lapses, or is withdrawn or parked."""
     named = members.by_name(writer.index, member.strip())
     key = named.address if named else (_address(member) if member.strip().lower().startswith("0x") else None)
@@ -50,7 +51,7 @@ def remove(writer: Writer, member: str) -> Json:
 
 
 @operation("member_list")
-def list_members(records: Records, limit: Limit = 50) -> Json:
+def list_members(records: Records, limit: Limit = 50) -> replies.Page[replies.Member]:
     found = members.with_roles(records.index)
     return page([_view(records, member) for member in found[: limit or None]], len(found))
 
@@ -69,13 +70,13 @@ def _address(typed: str) -> str:
     return f"0x{digits.lower()}"
 
 
-def _view_of(records: Records, address: str) -> Json:
+def _view_of(records: Records, address: str) -> replies.Member:
     member = members.by_address(records.index, address)
     assert member
     return _view(records, member)
 
 
-def _view(records: Records, member: members.Member) -> Json:
+def _view(records: Records, member: members.Member) -> replies.Member:
     address, name, sponsor, held = member.address, member.name, member.sponsor, member.held
     return {
         "address": address,

@@ -9,6 +9,7 @@ from ....ledger.contracts import Rejection
 from ....ledger.embedded.replay import rebuild
 from ....offchain.folder import FolderStore
 from ....offchain.store import Store
+from ....protocol import replies
 from ....protocol.errors import Failure, NotFound, Refused
 from ....protocol.location import SETTINGS_FILE
 from ....protocol.text import command
@@ -18,7 +19,7 @@ from ...history.sources import Sources
 from ...state.config import BODIES_FOLDER, CHAIN_FILE, KEYS_FOLDER, Config, write_config
 from ...state.settings import load_settings
 from ..base.access import Admin
-from ..base.operation import Json, operation
+from ..base.operation import operation
 from ..overview.status import deployment_view
 from .exporting import named_file, summary
 from .founding import FOUNDING_MARK, clear_unfinished, name_in_settings
@@ -28,7 +29,7 @@ _STAGE = ".restoring"
 
 
 @operation("restore", needs_ledger=False)
-def restore(admin: Admin, file: str, separate: bool = False) -> Json:
+def restore(admin: Admin, file: str, separate: bool = False) -> replies.Restored:
     host, path = admin.host, named_file(admin, file)
     with host.lock, read_archive(path) as archive:
         archive.require_room(host.state)
@@ -43,8 +44,13 @@ def restore(admin: Admin, file: str, separate: bool = False) -> Json:
         else:
             _restore(admin, archive, path, separate)
     keys = host.state / KEYS_FOLDER
-    place = {"state_dir": str(host.state), "keys_dir": str(keys), "has_keys": any(keys.glob("*.json"))}
-    return deployment_view(admin) | summary(archive.manifest) | place
+    return {
+        **deployment_view(admin),
+        **summary(archive.manifest),
+        "state_dir": str(host.state),
+        "keys_dir": str(keys),
+        "has_keys": any(keys.glob("*.json")),
+    }
 
 
 def _restore(admin: Admin, archive: Archive, path: Path, separate: bool) -> None:

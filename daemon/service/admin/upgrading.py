@@ -7,16 +7,17 @@ from ....ledger.contracts import Contracts
 from ....ledger.deployment import deploy_code, latest_creations
 from ....ledger.releases import Recognised, implementation_of, recognise
 from ....ledger.signing import Key
+from ....protocol import replies
 from ....protocol.errors import Refused
 from ....protocol.text import command, option
 from ....protocol.version import VERSION
 from ...chain.formats import require_known_contracts
 from ..base.access import Admin
-from ..base.operation import Json, operation
+from ..base.operation import operation
 
 
 @operation("upgrade", is_activity=False)
-def upgrade(admin: Admin) -> Json:
+def upgrade(admin: Admin) -> replies.Upgraded:
     contracts, owner = admin.node.contracts, _owner_key(admin)
     with admin.turn():
         require_known_contracts(contracts)

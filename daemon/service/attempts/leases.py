@@ -7,8 +7,10 @@ from contextlib import suppress
 from ....ledger import calls
 from ....ledger.abi import Call
 from ....ledger.contracts import Rejection
+from ....protocol import replies
 from ....protocol.durations import parse_duration
 from ....protocol.errors import Failure, NotFound, Refused, WorkLedgerError
+from ....protocol.identifiers import ProposalId
 from ....protocol.text import command, shorten
 from ....schemas.records import VerdictRecord
 from ...index import proposals
@@ -16,7 +18,7 @@ from ...index.proposals import Proposal
 from ...state.local import Taken
 from ..acceptance.landing import retry_after_landings
 from ..base.access import Reader, Records, Writer
-from ..base.operation import Json, operation
+from ..base.operation import operation
 from ..base.request import AttemptNumber, required_text
 from ..base.units import lacking, require_capable
 from ..base.views import current_view
@@ -26,8 +28,10 @@ _MOST_LOST_RACES = 20
 
 
 @operation("take")
-def take(writer: Writer, id: str | None = None, lease: str | None = None, can: list[str] | None = None) -> Json:
-    def attempt() -> Json:
+def take(
+    writer: Writer, id: str | None = None, lease: str | None = None, can: list[str] | None = None
+) -> replies.Briefing:
+    def attempt() -> replies.Briefing:
         if id is None:
             return _take_best(writer, lease, can or [])
         proposal = writer.proposal(id)
@@ -38,7 +42,7 @@ def take(writer: Writer, id: str | None = None, lease: str | None = None, can: l
 
 def take_proposal(
     writer: Writer, choose: Callable[[], Proposal], lease: str | None, can: list[str] | None = None
-) -> Json:
+) -> replies.Briefing:
     lease_seconds = parse_duration(lease or writer.settings.lease)
 
     def plan() -> Call:
@@ -50,11 +54,11 @@ def take_proposal(
     proposal = writer.proposal(began.fields["id"])
     taken = Taken(began.fields["progress"]["attempt"], lease_seconds, _target_commit(writer))
     writer.local.remember_attempt(writer.agent, str(writer.worktree), proposal.identity, taken)
-    return briefing(writer, proposal) | {"attempt": taken.attempt}
+    return {**briefing(writer, proposal), "attempt": taken.attempt}
 
 
 @operation("renew")
-def renew(writer: Writer, id: str, lease: str | None = None, attempt: AttemptNumber | None = None) -> Json:
+def renew(writer: Writer, id: str, lease: str | None = None, attempt: AttemptNumber | None = None) -> replies.Proposal:
     proposal = writer.proposal(id)
     number = writer.attempt(proposal, attempt)
     taken = writer.local.attempt_numbered(proposal.identity, number)
@@ -65,13 +69,13 @@ def renew(writer: Writer, id: str, lease: str | None = None, attempt: AttemptNum
 
 
 @operation("release")
-def release(writer: Writer, id: str, attempt: AttemptNumber | None = None) -> Json:
+def release(writer: Writer, id: str, attempt: AttemptNumber | None = None) -> replies.Proposal:
     proposal = writer.proposal(id)
     return _write(writer, proposal, lambda: calls.release(proposal.ref, writer.attempt(proposal, attempt)))
 
 
 @operation("fail")
-def fail(writer: Writer, id: str, reason: str, attempt: AttemptNumber | None = None) -> Json:
+def fail(writer: Writer, id: str, reason: str, attempt: AttemptNumber | None = None) -> replies.Proposal:
     proposal = writer.proposal(id)
     record = VerdictRecord(by="builder", text=required_text(reason, "a reason"))
     number = writer.attempt(proposal, attempt)
@@ -79,13 +83,13 @@ def fail(writer: Writer, id: str, reason: str, attempt: AttemptNumber | None = N
 
 
 @operation("cancel")
-def cancel(writer: Writer, id: str) -> Json:
+def cancel(writer: Writer, id: str) -> replies.Proposal:
     proposal = writer.proposal(id)
     return _write(writer, proposal, lambda: calls.cancel(proposal.ref))
 
 
 @operation("retry")
-def retry(writer: Writer, id: str) -> Json:
+def retry(writer: Writer, id: str) -> replies.Proposal:
     proposal = writer.proposal(id)
     if writer.request.unnamed and proposal.state == "stuck":
         raise Refused(
@@ -110,13 +114,13 @@ def renew_on_activity(writer: Writer) -> None:
         logging.getLogger(__name__).exception("a lease could not be renewed")
 
 
-def _write(writer: Writer, proposal: Proposal, plan: Callable[[], Call]) -> Json:
+def _write(writer: Writer, proposal: Proposal, plan: Callable[[], Call]) -> replies.Proposal:
     writer.write(writer.request.operation, plan)
     return current_view(writer, proposal.id)
 
 
-def _take_best(writer: Writer, lease: str | None, can: list[str]) -> Json:
-    lost: list[int] = []
+def _take_best(writer: Writer, lease: str | None, can: list[str]) -> replies.Briefing:
+    lost: list[ProposalId] = []
 
     def best() -> Proposal:
         passed_over: dict[str, str] = {}

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from ....ledger import calls
 from ....ledger.abi import ZERO, Call
+from ....protocol import replies
 from ....protocol.errors import Refused
 from ....protocol.text import command, shorten
 from ....schemas.digest import canonical_json
@@ -30,7 +31,7 @@ def submit(
     attempt: AttemptNumber | None = None,
     result: Json | None = None,
     result_place: str = "the result",
-) -> Json:
+) -> replies.Submitted:
     proposal = writer.proposal(id)
     number = writer.attempt(proposal, attempt)
     if result is not None:
@@ -60,7 +61,7 @@ def submit(
     notices = _notices(writer, proposal, change, doubts)
     if result and result["attempt"] != number:
         notices.append(f"the result says that it is of attempt {result['attempt']}, and this is attempt {number}")
-    return briefing(writer, writer.proposal(proposal.id)) | {"notices": notices}
+    return {**briefing(writer, writer.proposal(proposal.id)), "notices": notices}
 
 
 def _describe(reader: Reader, proposal: Proposal, attempt: int, revision: str | None) -> Change | None:

@@ -16,6 +16,7 @@ from ....ledger.abi import Call, Contract
 from ....ledger.events import Event
 from ....ledger.paths import PathRules
 from ....protocol.errors import BadInput, NotFound
+from ....protocol.identifiers import AgentName, ProposalId
 from ....protocol.location import private_path
 from ....schemas.settings import Settings
 from ...chain.scanner import Scanner, Staleness
@@ -31,7 +32,7 @@ from ...state.keyring import Keyring, clean_agent_name
 from ...state.local import Local, Taken
 from ...state.settings import load_settings
 from ...workspace.canonical import Canonical, canonical_path
-from .request import Request, parse_id
+from .request import Request, proposal_id
 
 
 class Records:
@@ -65,8 +66,8 @@ class Records:
         """For listings, where each query would let a write take the interpreter."""
         return cache(self.index.name_of)
 
-    def proposal(self, id: str | int) -> Proposal:
-        number = parse_id(id, "P") if isinstance(id, str) else id
+    def proposal(self, id: str | ProposalId) -> Proposal:
+        number = proposal_id(id) if isinstance(id, str) else id
         if not (found := proposals.by_id(self.index, self.now, number)):
             raise NotFound(f"there is no proposal P{number}")
         return found
@@ -156,7 +157,7 @@ class Reader(Records):
     def receipt(self, transaction: str) -> dict[str, Any]:
         return self._node.rpc.request("eth_getTransactionReceipt", [transaction])
 
-    def simulate(self, call: Call, *, agent: str | None = None) -> None:
+    def simulate(self, call: Call, *, agent: AgentName | None = None) -> None:
         """Raises what the contract would, and writes nothing."""
         self._node.transactions.simulate(agent or self.agent, call)
 
@@ -165,7 +166,7 @@ class Writer(Reader):
     def turn(self) -> threading.RLock:
         return self._node.transactions.turn(self.agent)
 
-    def write(self, step: str, plan: Callable[[], Call], *, agent: str | None = None) -> list[Event]:
+    def write(self, step: str, plan: Callable[[], Call], *, agent: AgentName | None = None) -> list[Event]:
         """`step` names the write within the request, so that a repeated request does not repeat it."""
         events = self._node.transactions.write(f"{self.request.id} {step}", agent or self.agent, plan)
         self.staleness = None
@@ -175,7 +176,7 @@ class Writer(Reader):
         """The events of this step, if the request came before and its reply was lost."""
         return self._node.transactions.written(f"{self.request.id} {step}")
 
-    def acting(self, step: str, agent: str | None = None) -> "Writer":
+    def acting(self, step: str, agent: AgentName | None = None) -> "Writer":
         """The same request, for one of several like writes, and perhaps on another agent's behalf."""
         changes = {"id": f"{self.request.id} {step}", "agent": agent or self.agent}
         return Writer(self._host, self.request.model_copy(update=changes))

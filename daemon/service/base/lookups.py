@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from ....ledger.names import clean_key, fold_name, key_hash
 from ....offchain.store import BodyMissing, BodyUnavailable, hex_of
 from ....protocol.errors import BadInput, NotFound
+from ....protocol.identifiers import GapId
 from ....protocol.text import shorten
 from ....schemas.records import Record
 from ...index import gaps, runs
@@ -53,9 +54,9 @@ def key_result_position(records: Records, run: int, name: str) -> int:
     return position
 
 
-def known_gap(records: Records, text: str) -> tuple[int, str]:
+def known_gap(records: Records, text: str) -> tuple[GapId, str]:
     """A gap's number and key."""
-    number = parse_id(re.sub(r"(?i)^\s*gap:", "", text), "G")
+    number = GapId(parse_id(re.sub(r"(?i)^\s*gap:", "", text), "G"))
     if not (gap := gaps.by_id(records.index, number)):
         raise NotFound(f"there is no gap G{number}")
     return number, gap.key

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from ....protocol.errors import BadInput
+from ....protocol.identifiers import ProposalId
 from ....protocol.text import shorten
 
 Limit = Annotated[int, Field(ge=0, lt=2**31)]  # 0 for all
@@ -28,6 +29,10 @@ def parse_id(text: str, letter: str) -> int:
     if not (match := re.fullmatch(rf"{letter}([0-9]{{1,9}})", text.strip(), re.IGNORECASE)):
         raise BadInput(f"{shorten(text)!r} is not the id of a {_KINDS[letter]}, which looks like {letter}1")
     return int(match[1])
+
+
+def proposal_id(text: str) -> ProposalId:
+    return ProposalId(parse_id(text, "P"))
 
 
 def required_text(text: str, what: str) -> str:

@@ -1,17 +1,20 @@
-"""Index rows as replies. The shapes are in client/replies.py."""
+"""Index rows as replies. The shapes are in protocol/replies.py."""
 
 import json
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import TypeVar
 
 from ....ledger.names import gap_number
+from ....protocol import replies
+from ....protocol.identifiers import GapId, ProposalId
 from ....schemas.records import GapRecord
 from ...index import claims, gaps, graph, runs, similarity
 from ...index.proposals import Proposal
 from ...state.bodies import shown
 from .access import Records
-from .operation import Json
+
+Item = TypeVar("Item")
 
 _SIMILAR_HINTS = 3
 
@@ -20,11 +23,11 @@ def iso(seconds: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
-def page(items: Sequence[Any], total: int | None = None, limit: int = 0) -> Json:
-    return {"items": items[: limit or None], "total": len(items) if total is None else total}
+def page(items: Sequence[Item], total: int | None = None, limit: int = 0) -> replies.Page[Item]:
+    return {"items": list(items[: limit or None]), "total": len(items) if total is None else total}
 
 
-def names(ids: Sequence[int]) -> list[str]:
+def names(ids: Sequence[ProposalId]) -> list[str]:
     return [f"P{id}" for id in ids]
 
 
@@ -32,7 +35,7 @@ def key_labels(records: Records, keys: Sequence[str]) -> list[str]:
     return [claims.key_state(records.index, key).label for key in keys]
 
 
-def proposal_view(records: Records, proposal: Proposal) -> Json:
+def proposal_view(records: Records, proposal: Proposal) -> replies.Proposal:
     index, record, terms = records.index, proposal.record, proposal.claims
     has_builder = proposal.state in ("building", "submitted", "done") and proposal.builder
     positions = json.loads(proposal.key_results)
@@ -42,7 +45,7 @@ def proposal_view(records: Records, proposal: Proposal) -> Json:
         "title": record.title,
         "state": proposal.state,
         "author": records.name_of(proposal.author),
-        "paths": record.paths,
+        "paths": list(record.paths),
         "provides": key_labels(records, [key for key in terms["provides"] if not gap_number(key)]),
         "needs": key_labels(records, terms["needs"]),
         "after": names(terms["predecessors"]),
@@ -68,16 +71,16 @@ def proposal_view(records: Records, proposal: Proposal) -> Json:
     }
 
 
-def current_view(records: Records, id: int) -> Json:
+def current_view(records: Records, id: ProposalId) -> replies.Proposal:
     return proposal_view(records, records.proposal(id))
 
 
-def conflict_view(records: Records, holder: Proposal, claim: str, held: str) -> Json:
+def conflict_view(records: Records, holder: Proposal, claim: str, held: str) -> replies.Conflict:
     """An item of a refusal's `conflicts`."""
     return {"proposal": holder.name, "agent": records.name_of(holder.answerable), "claim": claim, "held": held}
 
 
-def gap_view(records: Records, id: int) -> Json:
+def gap_view(records: Records, id: GapId) -> replies.Gap:
     index = records.index
     gap = gaps.by_id(index, id)
     assert gap
@@ -89,17 +92,18 @@ def gap_view(records: Records, id: int) -> Json:
         "title": record.title,
         "state": gap.state,
         "reporters": list(dict.fromkeys(reporters)),
-        "paths": record.paths,
+        "paths": list(record.paths),
         "body": shown(record.body),
         "priority": gap.priority,
         "proposal": f"P{fixer}" if fixer else None,
         "blocks": names(graph.waiting_for_key(index, gap.key)),
         "created_at": iso(gap.created_at),
         "details": record.details,
-    } | source_view(records, record)
+        **source_view(records, record),
+    }
 
 
-def source_view(records: Records, gap: GapRecord) -> Json:
+def source_view(records: Records, gap: GapRecord) -> replies.Origin:
     """Where an imported gap came from. Its dependencies are looked up now, as a later import may bring them."""
     depends_on = []
     for source in gap.depends_on:
@@ -109,7 +113,7 @@ def source_view(records: Records, gap: GapRecord) -> Json:
     return {"source": gap.source, "depends_on": depends_on}
 
 
-def run_view(records: Records, id: int) -> Json:
+def run_view(records: Records, id: int) -> replies.Run:
     index = records.index
     run, serving = runs.by_id(index, id), runs.serving(index, id)
     assert run
@@ -134,13 +138,13 @@ def run_view(records: Records, id: int) -> Json:
     }
 
 
-def similar_hints(records: Records, title: str, body: str, exclude: str | None) -> list[Json]:
+def similar_hints(records: Records, title: str, body: str, exclude: str | None) -> list[replies.Similar]:
     return nearest_work(records, title, body, limit=_SIMILAR_HINTS, exclude=exclude, only_close=True)
 
 
 def nearest_work(
     records: Records, title: str, body: str, *, limit: int, exclude: str | None, only_close: bool
-) -> list[Json]:
+) -> list[replies.Similar]:
     with records.index.lock:
         found = similarity.nearest(
             records.index.connection, title, body, limit=limit, exclude=exclude, only_close=only_close
@@ -148,10 +152,9 @@ def nearest_work(
         return [_brief(records, id) for id, _ in found]
 
 
-def _brief(records: Records, id: str) -> Json:
+def _brief(records: Records, id: str) -> replies.Similar:
     if id.startswith("G"):
-        return {
-            name: value for name, value in gap_view(records, int(id[1:])).items() if name in ("id", "title", "state")
-        }
+        gap = gap_view(records, GapId(int(id[1:])))
+        return {"id": id, "title": gap["title"], "state": gap["state"]}
     proposal = records.proposal(id)
     return {"id": id, "title": proposal.record.title, "state": proposal.state}

@@ -9,7 +9,7 @@ from ...index import claims
 from ...index.proposals import Proposal
 from ..base.access import Reader
 from ..base.lookups import resolve_keys
-from ..base.request import parse_id
+from ..base.request import proposal_id
 from ..base.views import key_labels, names
 from . import ordering
 from .drafts import Draft, draft_of
@@ -87,7 +87,7 @@ def repaired_form(reader: Reader, draft: Draft, conflicts: list[Conflict]) -> Fo
         return form  # the repair would be another unit
     if not isinstance(form, AmendmentForm) or not draft.amended:
         return repaired
-    dropped = {parse_id(id, "P") for id in form.drop_after}
+    dropped = {proposal_id(id) for id in form.drop_after}
     circular = [key for key in draft.amended.claims["needs"] if key in draft.needs and is_circular(key)]
     return repaired.changed(
         drop_after=names(sorted((dropped - unordered) | (earlier & behind))),

@@ -10,6 +10,7 @@ from ....ledger.contracts import Rejection
 from ....ledger.names import INTERFACE, clean_title, fold_case, gap_number, normalise, title_hash
 from ....protocol import limits
 from ....protocol.errors import BadInput
+from ....protocol.identifiers import ProposalId
 from ....protocol.text import shorten
 from ....schemas.digest import canonical_json
 from ....schemas.records import ProposalRecord
@@ -18,12 +19,13 @@ from ...index.proposals import Proposal
 from ...state.bodies import bare, hash_of, shown
 from ..base.access import Reader, Records
 from ..base.lookups import body_text, chosen_run, key_result_position, require_readable, resolve_keys
-from ..base.request import parse_id
+from ..base.request import proposal_id
 from .forms import AmendmentForm, Form, ProposalForm
 
 DEFAULT_PRIORITY = 2
 
 K = TypeVar("K")
+Label = TypeVar("Label", bound=str)
 
 
 @dataclass(frozen=True)
@@ -34,17 +36,17 @@ class Draft:
     priority: int
     provides: dict[str, str]  # labels by key; for an amendment, only those to add
     needs: dict[str, str]
-    after: list[int]
-    before: list[int]
-    supersedes: list[int]
+    after: list[ProposalId]
+    before: list[ProposalId]
+    supersedes: list[ProposalId]
     notices: list[str]
     plan: calls.Plan | None = None  # for a new proposal
     amended: Proposal | None = None  # for an amendment
-    followers: list[int] = field(default_factory=list)
+    followers: list[ProposalId] = field(default_factory=list)
 
     @property
-    def id(self) -> int:
-        return self.amended.id if self.amended else 0
+    def id(self) -> ProposalId:
+        return self.amended.id if self.amended else ProposalId(0)
 
     @property
     def all_provides(self) -> list[str]:
@@ -134,7 +136,7 @@ def draft_amendment(reader: Reader, form: AmendmentForm) -> Draft:
     needs = {key: claims.key_state(reader.index, key).label for key in old.claims["needs"]}
     needs = _without(needs, resolve_keys(reader, form.drop_needs), old, "the need") | new.needs
     earlier = {id: f"P{id}" for id in old.claims["predecessors"]}
-    earlier = _without(earlier, {parse_id(id, "P"): id for id in form.drop_after}, old, "an `after` on")
+    earlier = _without(earlier, {proposal_id(id): id for id in form.drop_after}, old, "an `after` on")
     after = sorted({*earlier, *new.after})
     if len(after) > limits.AFTER:
         after = [id for id in after if reader.proposal(id).is_live]
@@ -190,11 +192,11 @@ def _additions(reader: Reader, form: Form, title: str) -> Draft:
     )
 
 
-def _known(records: Records, ids: list[str]) -> list[int]:
+def _known(records: Records, ids: list[str]) -> list[ProposalId]:
     return sorted({records.proposal(id).id for id in ids})
 
 
-def _without(held: dict[K, str], dropped: dict[K, str], proposal: Proposal, what: str) -> dict[K, str]:
+def _without(held: dict[K, Label], dropped: dict[K, Label], proposal: Proposal, what: str) -> dict[K, Label]:
     for key, label in dropped.items():
         if key not in held:
             raise BadInput(f"{proposal.name} does not have {what} {shorten(label)}, so it cannot be dropped")

@@ -4,15 +4,18 @@ from typing import Literal
 
 from ....ledger import calls
 from ....ledger.abi import Call
+from ....protocol import replies
 from ....protocol.durations import parse_duration
 from ....schemas.records import GapRecord
 from ..base.access import Writer
-from ..base.operation import Json, operation
+from ..base.operation import operation
 from ..base.views import current_view
 
 
 @operation("withdraw")
-def withdraw(writer: Writer, id: str, reason: Literal["duplicate", "unneeded", "abandoned"] = "abandoned") -> Json:
+def withdraw(
+    writer: Writer, id: str, reason: Literal["duplicate", "unneeded", "abandoned"] = "abandoned"
+) -> replies.Proposal:
     def plan() -> Call:
         proposal = writer.proposal(id)
         return calls.withdraw(proposal.ref, reason, proposal.claims["paths"])
@@ -21,7 +24,7 @@ def withdraw(writer: Writer, id: str, reason: Literal["duplicate", "unneeded", "
 
 
 @operation("park")
-def park(writer: Writer, id: str) -> Json:
+def park(writer: Writer, id: str) -> replies.Parked:
     def plan() -> Call:
         proposal = writer.proposal(id)
         record = proposal.record
@@ -31,14 +34,14 @@ def park(writer: Writer, id: str) -> Json:
     writer.proposal(id)
     apply_park_setting(writer)
     events = writer.write("park", plan)
-    return current_view(writer, events[0].fields["id"]) | {"gap": f"G{events[-1].fields['gap']}"}
+    return {**current_view(writer, events[0].fields["id"]), "gap": f"G{events[-1].fields['gap']}"}
 
 
 @operation("mark")
-def mark(writer: Writer, id: str, judgement: Literal["duplicate", "unneeded"]) -> Json:
+def mark(writer: Writer, id: str, judgement: Literal["duplicate", "unneeded"]) -> replies.Marked:
     proposal = writer.proposal(id)
     writer.write("mark", lambda: calls.mark(proposal.ref, judgement))
-    return current_view(writer, proposal.id) | {"judgement": judgement}
+    return {**current_view(writer, proposal.id), "judgement": judgement}
 
 
 def apply_park_setting(writer: Writer) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from ....ledger.abi import Call
 from ....ledger.contracts import Rejection
+from ....protocol.identifiers import ProposalId
 from ...index.proposals import Proposal
 from ..base.access import Reader, Writer
 from . import ordering
@@ -13,7 +14,7 @@ from .ending import apply_park_setting
 from .giving_way import give_up
 from .refusals import GATE_CODES, refuse, refuse_cycle
 
-WouldEnd = Callable[[Iterable[Proposal]], set[int]]
+WouldEnd = Callable[[Iterable[Proposal]], set[ProposalId]]
 
 _MOST_TRIES = 4
 
@@ -34,7 +35,7 @@ def check_at_gate(reader: Reader, draft: Draft, would_end: WouldEnd = lambda hol
 
 def pass_gate(
     writer: Writer, step: str, make_draft: Callable[[], Draft], tries_left: int = _MOST_TRIES
-) -> tuple[int, Draft]:
+) -> tuple[ProposalId, Draft]:
     """Writes the draft, and gives its proposal's id."""
     with writer.turn():
         asked = make_draft().store(writer)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from ....ledger.contracts import Rejection
 from ....ledger.paths import split_claimed
 from ....protocol.errors import BadInput
+from ....protocol.identifiers import ProposalId
 from ...index import claims, graph
 from ..base.access import Reader, Records
 from .drafts import Draft
@@ -21,7 +22,7 @@ class Overlap:
 class Cycle:
     """The draft waits for `chain[0]`, which waits for `chain[1]`, and the last waits for the draft."""
 
-    chain: list[int]
+    chain: list[ProposalId]
 
 
 def overlaps(reader: Reader, draft: Draft) -> list[Overlap]:
@@ -31,7 +32,7 @@ def overlaps(reader: Reader, draft: Draft) -> list[Overlap]:
     return [overlap for overlap in found if overlap.held.proposal not in own]
 
 
-def giving_way(reader: Reader, draft: Draft) -> set[int]:
+def giving_way(reader: Reader, draft: Draft) -> set[ProposalId]:
     """The caller's automatic proposals that overlap the draft, if nothing else stands in its way."""
     if unordered_overlaps(reader, draft):
         return set()
@@ -75,13 +76,13 @@ def arrange(reader: Reader, draft: Draft) -> tuple[Draft, Cycle | None]:
     return replace(draft, followers=_followers(reader, draft, behind)), _cycle(reader, draft, behind)
 
 
-def directly_after(records: Records, draft: Draft) -> list[int]:
+def directly_after(records: Records, draft: Draft) -> list[ProposalId]:
     return graph.waiting_for_key(records.index, f"P{draft.id}") if draft.id else []
 
 
-def _followers(reader: Reader, draft: Draft, behind: graph.Waiters) -> list[int]:
+def _followers(reader: Reader, draft: Draft, behind: graph.Waiters) -> list[ProposalId]:
     """The contract wants to be shown each one that overlaps, and the chain by which a new one waits."""
-    wanted: set[int] = set()
+    wanted: set[ProposalId] = set()
     for id in draft.before:
         if id in behind:
             wanted.update(graph.chain_from(behind, id))

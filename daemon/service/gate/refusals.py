@@ -4,12 +4,13 @@ from ....ledger import calls
 from ....ledger.abi import ZERO
 from ....ledger.contracts import Rejection
 from ....ledger.names import gap_number
+from ....protocol import replies
 from ....protocol.errors import Refused
+from ....protocol.identifiers import ProposalId
 from ....protocol.text import command
 from ...index import runs
 from ...index.proposals import Proposal
 from ..base.access import Reader, Records
-from ..base.operation import Json
 from ..base.views import conflict_view, names
 from . import ordering
 from .conflicts import Conflict, find_conflicts, offer, path_conflicts, repaired_form
@@ -69,7 +70,7 @@ def refuse_cycle(reader: Reader, draft: Draft, cycle: ordering.Cycle) -> Refused
 
 
 def _message(records: Records, conflicts: list[Conflict]) -> str:
-    first: dict[int, Conflict] = {}
+    first: dict[ProposalId, Conflict] = {}
     for conflict in conflicts:
         first.setdefault(conflict.holder.id, conflict)
     sentences = [
@@ -80,7 +81,7 @@ def _message(records: Records, conflicts: list[Conflict]) -> str:
     return "; ".join(sentences) + (f"; and {more} more proposals hold parts of this claim" if more else "")
 
 
-def _conflict_view(records: Records, conflict: Conflict) -> Json:
+def _conflict_view(records: Records, conflict: Conflict) -> replies.Conflict:
     return conflict_view(records, conflict.holder, conflict.claim, conflict.held)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ....protocol.errors import Failure, Refused
+from ....protocol.identifiers import ProposalId
 from ....protocol.text import command
 from ....schemas.records import SubmissionRecord
 from ...git.commits import Commit, merge_base, read_commits
@@ -34,7 +35,7 @@ class Mark:
 @dataclass
 class Branch:
     files: set[str] = field(default_factory=set)
-    carried: set[int] = field(default_factory=set)  # proposals whose running attempt made some of it
+    carried: set[ProposalId] = field(default_factory=set)  # proposals whose running attempt made some of it
     built: set[str] = field(default_factory=set)  # the files that those attempts changed
 
 
@@ -82,7 +83,7 @@ def _marks(records: Records, commits: list[Commit]) -> Iterator[Mark]:
     """From trailers, and from the commits that were submitted."""
     for commit in commits:
         for id, attempt, hash in _MARK.findall(commit.message):
-            proposal = proposals.by_id(records.index, records.now, int(id))
+            proposal = proposals.by_id(records.index, records.now, ProposalId(int(id)))
             if proposal and proposal.hash.startswith(hash.lower()):
                 yield Mark(proposal, int(attempt), commit.files)
     ids = {commit.id for commit in commits}

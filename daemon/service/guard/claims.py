@@ -4,6 +4,7 @@ from ....ledger import calls
 from ....protocol import limits
 from ....protocol.durations import parse_duration
 from ....protocol.errors import BadInput
+from ....protocol.identifiers import ProposalId
 from ....protocol.text import shorten
 from ...index import proposals
 from ...index.proposals import Proposal
@@ -19,7 +20,7 @@ _MOST_AUTOMATIC_PATHS = 32
 _BODY = "The guard opened this for edits that no proposal claimed. It is done when they land."
 
 
-def claim_paths(writer: Writer, files: list[str], in_hand: list[Proposal], *, may_open: bool) -> list[int]:
+def claim_paths(writer: Writer, files: list[str], in_hand: list[Proposal], *, may_open: bool) -> list[ProposalId]:
     """Adds `files` to the work in hand, else opens automatic proposals. Gives the proposals that now hold them."""
     if work := _extensible(writer, in_hand, len(files)):
         form = AmendmentForm(id=work.name, attempt=work.attempt, paths=files, from_root=True)
@@ -55,7 +56,7 @@ def _extensible(reader: Reader, in_hand: list[Proposal], more: int) -> Proposal 
     return max(choices, key=lambda it: (not it.is_automatic, is_here(it), it.updated_at, it.id), default=None)
 
 
-def _open(writer: Writer, files: list[str]) -> list[int]:
+def _open(writer: Writer, files: list[str]) -> list[ProposalId]:
     title = f"Edits by {writer.agent}, starting with {shorten(files[0], 200)}"
     if same := [
         other for other in proposals.open_automatic(writer.index, writer.now) if other.record.title.startswith(title)

@@ -8,14 +8,16 @@ from contextlib import suppress
 
 from ....ledger.contracts import Rejection
 from ....ledger.paths import SYMBOL
+from ....protocol import replies
 from ....protocol.errors import BadInput, Refused
+from ....protocol.identifiers import ProposalId
 from ....protocol.location import SETTINGS_FILE
 from ...git.landing import TRAILER
 from ...git.worktree import ignored
 from ...workspace.canonical import OutsideRepository
 from ..acceptance.landing import finish_own_automatic, retry_after_landings, would_end
 from ..base.access import Reader, Writer
-from ..base.operation import Json, operation
+from ..base.operation import operation
 from ..base.views import names
 from ..gate.giving_way import give_up
 from ..reading.briefing import trailer_value
@@ -40,7 +42,7 @@ def guard(
     person: bool = False,
     hook: bool = False,
     claim: bool = True,
-) -> Json:
+) -> replies.Guarded:
     """`hook`: an agent's tool is about to write `paths`, which are real names. Without `claim` it writes nothing."""
     if sum(given is not None for given in (paths, staged, range)) != 1:
         raise BadInput("the guard checks one thing at a time: paths, what is staged, or a range")
@@ -60,7 +62,7 @@ def guard(
     if may_write and stage == "edit":
         finish_own_automatic(writer)
 
-    def judged(ended: Collection[int] = ()) -> Verdict:
+    def judged(ended: Collection[ProposalId] = ()) -> Verdict:
         return judge(writer, branch, stage, is_person=is_person, ended=ended)
 
     first = judged()
@@ -68,21 +70,29 @@ def guard(
         branch.files -= ignored(writer.worktree, [file.partition(SYMBOL)[0] for file in not_own])
     ended = set() if claim else would_end(writer, {block.holder.id: block.holder for block in first.blocks}.values())
 
-    def answer() -> Json:
+    def answer() -> replies.Guarded:
         verdict = judged(ended)
         if not (may_write and verdict.free):
             return conclude(verdict)
         with writer.turn():  # of two agents that reach for one free file, the second must see the first's claim
             return conclude(judged())
 
-    def conclude(verdict: Verdict) -> Json:
+    def conclude(verdict: Verdict) -> replies.Guarded:
         _require_allowed(writer, branch, verdict, stage)
-        reply = {"ok": True, "checked": len(branch.files), "claimed": [], "notices": _setting_faults(writer)}
+        reply: replies.Guarded = {
+            "ok": True,
+            "checked": len(branch.files),
+            "claimed": [],
+            "proposals": [],
+            "trailers": [],
+            "notices": _setting_faults(writer),
+        }
         holders = list(verdict.own)
         if may_write:
             holders += _claim(writer, verdict, reply, may_open=stage == "edit" and not is_person, may_take=hook)
         running = [it for it in map(writer.proposal, holders) if it.phase in ("building", "submitted")]
-        return reply | {
+        return {
+            **reply,
             "proposals": names(sorted(set(holders))),
             "trailers": sorted({f"{TRAILER}: {trailer_value(proposal)}" for proposal in running}),
         }
@@ -99,7 +109,9 @@ def _require_allowed(reader: Reader, branch: Branch, verdict: Verdict, stage: St
         raise scope_refusal(reader, verdict, outside)
 
 
-def _claim(writer: Writer, verdict: Verdict, reply: Json, *, may_open: bool, may_take: bool) -> list[int]:
+def _claim(
+    writer: Writer, verdict: Verdict, reply: replies.Guarded, *, may_open: bool, may_take: bool
+) -> list[ProposalId]:
     """Claims the free files, and gives the proposals that now hold them. A claim that fails does not stop the edit."""
     try:
         for proposal in verdict.own.values():

@@ -8,14 +8,15 @@ from typing import Literal
 from ....ledger import calls
 from ....ledger.contracts import Rejection
 from ....ledger.paths import SYMBOL
+from ....protocol import replies
 from ....protocol.errors import Refused
+from ....protocol.identifiers import ProposalId
 from ....protocol.text import command, few, option, shorten
 from ...index import claims, proposals
 from ...index.proposals import Proposal
 from ..automatic.settling import is_quiet
 from ..base.access import Reader, Records
 from ..base.lookups import worktree_of
-from ..base.operation import Json
 from ..base.scope import covers
 from ..base.units import forbidden_by, forbidden_paths
 from ..base.views import conflict_view
@@ -39,19 +40,21 @@ class Block:
 @dataclass
 class Verdict:
     in_hand: list[Proposal]
-    own: dict[int, Proposal] = field(default_factory=dict)  # those that let a file through
+    own: dict[ProposalId, Proposal] = field(default_factory=dict)  # those that let a file through
     free: list[str] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
-    inherited: set[int] = field(default_factory=set)  # automatic work that a quiet agent left in this worktree
+    inherited: set[ProposalId] = field(default_factory=set)  # automatic work that a quiet agent left in this worktree
     is_bystander: bool = False  # the caller is a person with no work in hand, whom unstarted work does not stop
 
 
-def judge(reader: Reader, branch: Branch, stage: Stage, *, is_person: bool, ended: Collection[int] = ()) -> Verdict:
+def judge(
+    reader: Reader, branch: Branch, stage: Stage, *, is_person: bool, ended: Collection[ProposalId] = ()
+) -> Verdict:
     """Sorts the branch's files. Proposals in `ended` count as holding nothing."""
     verdict = Verdict(_in_hand(reader))
     verdict.is_bystander = is_person and not verdict.in_hand
     entitled = {proposal.id for proposal in verdict.in_hand} | branch.carried
-    holders: dict[int, Proposal] = {}
+    holders: dict[ProposalId, Proposal] = {}
 
     def is_here(holder: Proposal) -> bool:
         return holder.is_automatic and worktree_of(reader, holder) == str(reader.worktree)
@@ -175,7 +178,7 @@ def _waiting_refusal(records: Records, block: Block) -> Refused:
     )
 
 
-def _conflict_view(records: Records, block: Block) -> Json:
+def _conflict_view(records: Records, block: Block) -> replies.Conflict:
     return conflict_view(records, block.holder, block.file, block.held)
 
 

@@ -1,11 +1,10 @@
 """What the board asks. Every reply is bounded, and looking is no activity: it renews no lease and accepts nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from ....ledger.abi import ENUMS
 from ....protocol.errors import BadInput, Failure
 from ....protocol.text import shorten
 from ...index import board as queries
@@ -57,7 +56,7 @@ def item(records: Records, id: str) -> Json:
         body = {"body_text": records.bodies.text(gap["body"]), "problems": []}
     except Failure as failure:
         body = {"body_text": None, "problems": [failure.message]}
-    return _clipped(gap | body | {"history": log(records, gap["id"])["items"]})
+    return _clipped({**gap, **body, "history": log(records, gap["id"])["items"]})
 
 
 def _summary(reader: Reader) -> Json:
@@ -68,12 +67,12 @@ def _summary(reader: Reader) -> Json:
         "name": reader.home.name,
         "now": iso(now),
         "lapse_in_seconds": lapse and lapse - now,  # a lease that runs out changes a state, and is no event
-        "counts": dict.fromkeys(ENUMS["State"], 0) | proposals.count_by_state(index, now),
+        "counts": proposals.count_by_state(index, now),
         **queries.totals(index),
     }
 
 
-def _clipped(reply: Json) -> Json:
+def _clipped(reply: Mapping[str, Any]) -> Json:
     """Cuts long texts, more deeply once there have been many, and keeps the end of long lists."""
     left = _ALL_TEXT_CHARACTERS
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from ....ledger.names import fold_case
+from ....protocol.identifiers import ProposalId
 from ....protocol.text import shorten
 from ...index import board as queries
 from ...index import proposals
@@ -47,7 +48,7 @@ def on_page(items: Sequence[Item], paging: Json) -> Sequence[Item]:
     return items[paging["first"] : paging["first"] + paging["size"]]
 
 
-def found_proposals(records: Records, query: Query) -> set[int] | None:
+def found_proposals(records: Records, query: Query) -> set[ProposalId] | None:
     """Those whose title, claims or agents match, or that serve a key result named as R1/KR1. None without a search."""
     if not query.words:
         return None
@@ -57,7 +58,7 @@ def found_proposals(records: Records, query: Query) -> set[int] | None:
     return {id for id, *texts in rows if query.matches(f"P{id}", *texts)}
 
 
-def cards(records: Records, ids: Iterable[int]) -> list[Json]:
+def cards(records: Records, ids: Iterable[ProposalId]) -> list[Json]:
     """In the order given."""
     wanted = list(ids)
     found = {it.id: it for it in proposals.among(records.index, records.now, wanted)}

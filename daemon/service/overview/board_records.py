@@ -4,6 +4,7 @@ from collections import Counter
 
 from ....ledger.events import Event
 from ....protocol.errors import Failure
+from ....protocol.identifiers import GapId, ProposalId
 from ....protocol.text import shorten
 from ....schemas.records import RefusalRecord
 from ...index import board as queries
@@ -22,7 +23,7 @@ def paths(records: Records, query: Query) -> Json:
     found = found_proposals(records, query)
     searched = query.search.strip().removeprefix("./").casefold()
 
-    def is_wanted(path: str, proposal: int) -> bool:
+    def is_wanted(path: str, proposal: ProposalId) -> bool:
         is_above = path == "." or searched.startswith((f"{path.casefold()}/", f"{path.casefold()}::"))
         return found is None or is_above or proposal in found
 
@@ -72,11 +73,11 @@ def _event(records: Records, event: Event) -> Json:
     """With the proposal's title, where the summary would leave a reader to look it up."""
     view = folded_view(records, event)
     title = records.proposal(event.subject).record.title if event.subject and event.subject[0] == "P" else ""
-    view["title"] = "" if event.name in ("Proposed", "Amended") else shorten(title, LINE_CHARACTERS)
-    return {name: view[name] for name in ("number", "time", "event", "agent", "subject", "summary", "title")}
+    title = "" if event.name in ("Proposed", "Amended") else shorten(title, LINE_CHARACTERS)
+    return {name: view[name] for name in ("number", "time", "event", "agent", "subject", "summary")} | {"title": title}
 
 
-def _gap(records: Records, id: int) -> Json:
+def _gap(records: Records, id: GapId) -> Json:
     gap = gap_view(records, id)
     return (
         {name: gap[name] for name in ("id", "state", "priority", "proposal", "source", "created_at")}

@@ -2,6 +2,7 @@
 
 from ....ledger.abi import ENUMS
 from ....ledger.names import gap_number
+from ....protocol.identifiers import ProposalId
 from ....protocol.text import shorten
 from ...board import layout
 from ...index import board as queries
@@ -27,7 +28,7 @@ def overview(records: Records, query: Query) -> Json:
     run_ids = queries.runs_open_first(index)
     paging = paged(len(run_ids), query, _RUNS_SHOWN)
 
-    def glance(ids: list[int]) -> Json:
+    def glance(ids: list[ProposalId]) -> Json:
         return {"items": cards(records, ids[:_GLANCE_ROWS]), "total": len(ids)}
 
     return {
@@ -42,7 +43,7 @@ def overview(records: Records, query: Query) -> Json:
 def work(records: Records, query: Query) -> Json:
     """With a state, a page of it. Without, the top of every column."""
     found = found_proposals(records, query)
-    columns: dict[str, list[int]] = {state: [] for state in ENUMS["State"]}
+    columns: dict[str, list[ProposalId]] = {state: [] for state in ENUMS["State"]}
     for id, state in queries.proposal_states(records.index, records.now):
         if found is None or id in found:
             columns[state].append(id)
@@ -76,7 +77,10 @@ def dependencies(records: Records, query: Query) -> Json:
 
 
 def _drawing(records: Records, nodes: list[str], edges: dict[layout.Edge, bool], matching: set[str]) -> Json:
-    known = {card["id"]: card for card in cards(records, [int(node[1:]) for node in nodes if node.startswith("P")])}
+    known = {
+        card["id"]: card
+        for card in cards(records, [ProposalId(int(node[1:])) for node in nodes if node.startswith("P")])
+    }
     among = [(first, second) for second in nodes for first in nodes if (first, second) in edges]
     drawn = layout.arrange(nodes, among, {edge for edge in among if edges[edge]})
     return {

@@ -2,11 +2,12 @@
 
 import json
 
+from ....protocol import replies
 from ....protocol.text import one_line, shorten
 from ...index import proposals
 from ...index.proposals import Proposal
 from ..base.access import Reader, Records
-from ..base.operation import Json, operation
+from ..base.operation import operation
 from .status import unclaimed
 
 _SHOWN = 4
@@ -23,7 +24,7 @@ _STRICT_EDITS = "Claim every file before you edit it: `workledger amend ID --pat
 
 
 @operation("prime")
-def prime(reader: Reader) -> Json:
+def prime(reader: Reader) -> replies.Primer:
     index, now, me = reader.index, reader.now, reader.address or ""
 
     def section(title: str, more: str, *, own: bool) -> list[str]:

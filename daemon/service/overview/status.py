@@ -1,14 +1,14 @@
 """status and unclaimed: the ledger at a glance."""
 
-from ....ledger.abi import ENUMS
 from ....ledger.names import GAP
+from ....protocol import replies
 from ....protocol.hooks import unguarded_worktrees
 from ....protocol.location import SETTINGS_FILE
 from ...chain.anchors import LOST_FILE
 from ...index import claims, gaps, graph, proposals, runs
 from ..acceptance.landing import look_for_landed
 from ..base.access import Reader, Records, Writer
-from ..base.operation import Json, operation
+from ..base.operation import operation
 from ..base.request import Limit
 from ..base.views import names, page, proposal_view, run_view, source_view
 
@@ -16,14 +16,15 @@ _ACTIVE_SHOWN = 50
 
 
 @operation("status")
-def status(writer: Writer) -> Json:
+def status(writer: Writer) -> replies.Status:
     landed = look_for_landed(writer)
     index, now = writer.index, writer.now
     active = proposals.active(index, now, _ACTIVE_SHOWN)
-    return deployment_view(writer) | {
+    return {
+        **deployment_view(writer),
         "block": writer.scanner.cursor,
         "agent": writer.agent,
-        "counts": dict.fromkeys(ENUMS["State"], 0) | proposals.count_by_state(index, now),
+        "counts": proposals.count_by_state(index, now),
         "runs": [run_view(writer, run) for run in runs.open_ids(index)],
         "active": [proposal_view(writer, proposal) for proposal in active],
         "unclaimed": unclaimed(writer, 1)["total"],
@@ -35,13 +36,13 @@ def status(writer: Writer) -> Json:
 
 
 @operation("unclaimed")
-def unclaimed(records: Records, limit: Limit = 50) -> Json:
+def unclaimed(records: Records, limit: Limit = 50) -> replies.Page[replies.Unclaimed]:
     asked = [*_key_results(records), *_needs(records)]
     first, total = gaps.unclaimed(records.index, limit)
     return page(asked + [_gap(records, gap) for gap in first], len(asked) + total, limit)
 
 
-def deployment_view(reader: Reader) -> Json:
+def deployment_view(reader: Reader) -> replies.Addresses:
     return {
         "core": reader.contract_addresses["Core"],
         "ledger": reader.contract_addresses["WorkLedger"],
@@ -64,7 +65,7 @@ def standing_notices(reader: Reader) -> list[str]:
     return notices
 
 
-def _key_results(records: Records) -> list[Json]:
+def _key_results(records: Records) -> list[replies.Unclaimed]:
     items = []
     for run in runs.open_ids(records.index):
         served = {position for it in runs.serving(records.index, run) if it.is_live for position in it.positions}
@@ -76,7 +77,7 @@ def _key_results(records: Records) -> list[Json]:
     return items
 
 
-def _needs(records: Records) -> list[Json]:
+def _needs(records: Records) -> list[replies.Unclaimed]:
     keys = graph.unclaimed_needs(records.index)
     items = []
     for key in keys:
@@ -86,7 +87,13 @@ def _needs(records: Records) -> list[Json]:
     return sorted(items, key=lambda item: item["id"])
 
 
-def _gap(records: Records, gap: gaps.Gap) -> Json:
+def _gap(records: Records, gap: gaps.Gap) -> replies.Unclaimed:
     record, waiting = gap.record, names(graph.waiting_for_key(records.index, gap.key))
-    view = {"kind": "gap", "id": f"G{gap.id}", "title": record.title, "paths": record.paths, "needed_by": waiting}
-    return view | source_view(records, record)
+    return {
+        "kind": "gap",
+        "id": f"G{gap.id}",
+        "title": record.title,
+        "paths": list(record.paths),
+        "needed_by": waiting,
+        **source_view(records, record),
+    }

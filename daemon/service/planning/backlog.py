@@ -9,6 +9,7 @@ from ....ledger import calls
 from ....ledger.contracts import Rejection
 from ....ledger.names import clean_title
 from ....protocol import limits
+from ....protocol.identifiers import GapId
 from ....schemas.fields import Priority
 from ....schemas.records import GapRecord
 from ...index import gaps
@@ -51,7 +52,7 @@ def import_gaps(writer: Writer, issues: Annotated[list[Json], Field(max_length=l
         return {"items": [_settle(writer, issue, opened) for issue in given]}
 
 
-def _gap_of(records: Records, issue: SourceIssue) -> int | None:
+def _gap_of(records: Records, issue: SourceIssue) -> GapId | None:
     return found.id if (found := gaps.by_source(records.index, issue.id)) else None
 
 
@@ -67,7 +68,7 @@ def _settle(writer: Writer, issue: SourceIssue, opened: set[int]) -> Json:
     return {"gap": f"G{gap}", "outcome": "imported" if gap in opened else _follow(writer, issue, gap)}
 
 
-def _follow(writer: Writer, issue: SourceIssue, gap: int) -> str:
+def _follow(writer: Writer, issue: SourceIssue, gap: GapId) -> str:
     """Brings a gap of an earlier import into line with its issue, as far as a gap can change."""
     found = gaps.by_id(writer.index, gap)
     assert found

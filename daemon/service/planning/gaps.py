@@ -4,7 +4,7 @@ from ....ledger import calls
 from ....ledger.abi import Call
 from ....ledger.names import clean_title, title_hash
 from ....offchain.store import EMPTY
-from ....protocol import limits
+from ....protocol import limits, replies
 from ....protocol.errors import BadInput, Refused
 from ....protocol.text import command, option
 from ....schemas.fields import Priority
@@ -14,7 +14,7 @@ from ...index.proposals import Proposal
 from ...state.bodies import shown
 from ..base.access import Reader, Records, Writer
 from ..base.lookups import body_text, known_gap
-from ..base.operation import Json, operation
+from ..base.operation import operation
 from ..base.request import AttemptNumber, Limit
 from ..base.views import gap_view, names, page, similar_hints
 from ..gate.drafts import DEFAULT_PRIORITY
@@ -31,7 +31,7 @@ def report(
     found_in: str | None = None,
     blocks: bool = False,
     attempt: AttemptNumber | None = None,
-) -> Json:
+) -> replies.ReportedGap:
     title, body = clean_title(title), body_text(writer, body, body_hash)
     limits.require_at_most(len(paths or []), limits.PATHS, "paths", "name their folders")
     places = writer.rules.distinct(found.path for found in writer.canonical(paths or []))
@@ -53,25 +53,26 @@ def report(
 
     first = writer.write("gap", plan)[0]
     id = first.fields["gap"]
-    return gap_view(writer, id) | {
+    return {
+        **gap_view(writer, id),
         "created": first.name == "GapOpened",
         "similar": similar_hints(writer, title, body, f"G{id}"),
     }
 
 
 @operation("gap_list")
-def list_gaps(records: Records, state: gaps.State | None = None, limit: Limit = 50) -> Json:
+def list_gaps(records: Records, state: gaps.State | None = None, limit: Limit = 50) -> replies.Page[replies.Gap]:
     ids = gaps.ids(records.index, state)
     return page([gap_view(records, id) for id in ids[: limit or None]], len(ids))
 
 
 @operation("gap_show")
-def show_gap(records: Records, id: str) -> Json:
+def show_gap(records: Records, id: str) -> replies.Gap:
     return gap_view(records, known_gap(records, id)[0])
 
 
 @operation("gap_close")
-def close_gap(writer: Writer, id: str) -> Json:
+def close_gap(writer: Writer, id: str) -> replies.Gap:
     number, key = known_gap(writer, id)
     writer.write("close", lambda: calls.close_gap(key))
     return gap_view(writer, number)

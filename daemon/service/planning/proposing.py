@@ -7,7 +7,9 @@ from ....ledger import calls
 from ....ledger.abi import Call
 from ....ledger.contracts import Rejection
 from ....ledger.names import gap_number
+from ....protocol import replies
 from ....protocol.errors import BadInput, Refused
+from ....protocol.identifiers import ProposalId
 from ....schemas.faults import parse
 from ....schemas.records import RefusalRecord
 from ...index import proposals
@@ -26,13 +28,13 @@ _RECORDED_CODES = {*GATE_CODES.values(), "cycle"}
 
 
 class _Repeated(Exception):
-    def __init__(self, id: int, draft: Draft) -> None:
+    def __init__(self, id: ProposalId, draft: Draft) -> None:
         self.id = id
         self.draft = draft
 
 
 @operation("propose")
-def propose(writer: Writer, **arguments: Any) -> Json:
+def propose(writer: Writer, **arguments: Any) -> replies.Proposed:
     form = ProposalForm.read(arguments)
 
     def make_draft() -> Draft:
@@ -59,11 +61,11 @@ def propose(writer: Writer, **arguments: Any) -> Json:
             notices.append(f"not taken: {explain(writer, rejection).message}")
         except Refused as refusal:
             notices.append(f"not taken: {refusal.message}")
-    return _proposed(writer, id, draft, reply) | {"created": created, "notices": notices}
+    return _proposed(writer, reply or current_view(writer, id), draft, notices, created=created)
 
 
 @operation("check", is_activity=False)
-def check(reader: Reader, **arguments: Any) -> Json:
+def check(reader: Reader, **arguments: Any) -> replies.Checked:
     draft = draft_proposal(reader, ProposalForm.read(arguments))
     if not (repeated := _repeat_of(reader, draft)):
         draft = check_at_gate(reader, draft, partial(would_end, reader))
@@ -72,7 +74,7 @@ def check(reader: Reader, **arguments: Any) -> Json:
         "ok": True,
         "id": id,
         "title": draft.record.title,
-        "paths": draft.record.paths,
+        "paths": list(draft.record.paths),
         "provides": [label for key, label in draft.provides.items() if not gap_number(key)],
         "needs": list(draft.needs.values()),
         "after": names(draft.after),
@@ -95,24 +97,25 @@ def check_form(reader: Reader, requests: list[dict[str, Any]], places: list[str]
 
 
 @operation("amend")
-def amend(writer: Writer, **arguments: Any) -> Json:
+def amend(writer: Writer, **arguments: Any) -> replies.Proposed:
     form = AmendmentForm.read(arguments)
     if writer.written("amend"):  # what it was to drop is gone by now
-        return current_view(writer, writer.proposal(form.id).id) | {"created": False, "similar": [], "notices": []}
+        return {**current_view(writer, writer.proposal(form.id).id), "created": False, "similar": [], "notices": []}
     id, draft = retry_after_landings(writer, lambda: pass_gate(writer, "amend", lambda: draft_amendment(writer, form)))
     notices = list(draft.notices)
     if draft.amended and draft.amended.phase == "building" and writer.proposal(id).phase != "building":
         notices.append(f"attempt {draft.amended.attempt} has ended, as P{id} now waits for other work")
-    return _proposed(writer, id, draft, None) | {"created": False, "notices": notices}
+    return _proposed(writer, current_view(writer, id), draft, notices, created=False)
 
 
-def _proposed(records: Records, id: int, draft: Draft, briefing: Json | None) -> Json:
-    return (briefing or current_view(records, id)) | {
-        "similar": similar_hints(records, draft.record.title, draft.body, f"P{id}")
-    }
+def _proposed(
+    records: Records, view: replies.Proposal, draft: Draft, notices: list[str], *, created: bool
+) -> replies.Proposed:
+    similar = similar_hints(records, draft.record.title, draft.body, view["id"])
+    return {**view, "similar": similar, "created": created, "notices": notices}
 
 
-def _repeat_of(reader: Reader, draft: Draft) -> int | None:
+def _repeat_of(reader: Reader, draft: Draft) -> ProposalId | None:
     """A retry is no conflict: the live proposal that this agent made with the same request."""
     return proposals.repeated_by(reader.index, draft.record.request, reader.address)
 

@@ -2,24 +2,24 @@
 
 from ....ledger import calls
 from ....ledger.abi import ZERO
-from ....protocol import limits
+from ....protocol import limits, replies
 from ..base.access import Writer
 from ..base.lookups import chosen_run, known_gap, known_run
-from ..base.operation import Json, operation
+from ..base.operation import operation
 from ..base.request import required_text
 from ..base.views import current_view
 from ..reading.log import event_view
 
 
 @operation("note")
-def note(writer: Writer, id: str, text: str) -> Json:
+def note(writer: Writer, id: str, text: str) -> replies.Proposal:
     proposal = writer.proposal(id)
     writer.write("note", lambda: calls.note(proposal.ref, writer.bodies.put(required_text(text, "a note"))))
     return current_view(writer, proposal.id)
 
 
 @operation("reason")
-def reason(writer: Writer, id: str, text: str, model: str) -> Json:
+def reason(writer: Writer, id: str, text: str, model: str) -> replies.Reasoned:
     model = required_text(model, "the model's name").strip()
     limits.require_at_most(len(model.encode()), limits.NAME_BYTES, "bytes in a model's name", "shorten it")
     match id.strip()[:1].upper():
@@ -32,11 +32,11 @@ def reason(writer: Writer, id: str, text: str, model: str) -> Json:
             subject = ("proposal", proposal.id, proposal.hash)
     required_text(text, "the reasoning")
     (event,) = writer.write("reason", lambda: calls.record_reasoning(*subject, writer.bodies.put(text), model))
-    return event_view(writer, event) | {"model": model}
+    return {**event_view(writer, event), "model": model}
 
 
 @operation("intervene")
-def intervene(writer: Writer, note: str, run: str | None = None) -> Json:
+def intervene(writer: Writer, note: str, run: str | None = None) -> replies.Event:
     required_text(note, "a note")
     (event,) = writer.write("intervene", lambda: calls.intervene(chosen_run(writer, run), writer.bodies.put(note)))
     return event_view(writer, event)

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ....ledger.names import GAP, INTERFACE
+from ....protocol import replies
 from ....protocol.errors import Failure
+from ....protocol.identifiers import ProposalId
 from ....schemas.records import InterfaceRecord, SubmissionRecord, VerdictRecord
 from ...git.landing import TRAILER
 from ...index import claims, graph
@@ -12,7 +14,6 @@ from ...index.proposals import Proposal
 from ...state.bodies import shown
 from ..base.access import Records
 from ..base.approvals import earlier_verdicts
-from ..base.operation import Json
 from ..base.units import unit_document
 from ..base.views import iso, names, proposal_view
 from .interfaces import interface_view
@@ -25,7 +26,7 @@ def trailer_value(proposal: Proposal) -> str:
     return f"{proposal.name}/{proposal.attempt}/{proposal.hash[:8]}"
 
 
-def briefing(records: Records, proposal: Proposal) -> Json:
+def briefing(records: Records, proposal: Proposal) -> replies.Briefing:
     problems: list[str] = []
 
     def tolerant(read: Callable[[], Read]) -> Read | None:
@@ -56,7 +57,8 @@ def briefing(records: Records, proposal: Proposal) -> Json:
     published = [found for key in keys if (found := claims.publication(records.index, key))]
     interfaces = [tolerant(lambda found=found: interface_view(records, found)) for found in published]
     is_in_hand = proposal.phase in ("building", "submitted")
-    return proposal_view(records, proposal) | {
+    return {
+        **proposal_view(records, proposal),
         "body_text": tolerant(lambda: records.bodies.text(proposal.record.body)),
         "unit": tolerant(lambda: unit_document(records, proposal)),
         "waiting_on": waits(records, proposal),
@@ -70,12 +72,12 @@ def briefing(records: Records, proposal: Proposal) -> Json:
     }
 
 
-def waits(records: Records, proposal: Proposal) -> list[Json]:
+def waits(records: Records, proposal: Proposal) -> list[replies.Wait]:
     rows = graph.unmet(records.index, proposal.id)
     return sorted((_wait(records, *row) for row in rows), key=lambda wait: (wait["kind"], len(wait["on"]), wait["on"]))
 
 
-def _wait(records: Records, target: str, blocker: int | None) -> Json:
+def _wait(records: Records, target: str, blocker: ProposalId | None) -> replies.Wait:
     holder = records.proposal(blocker) if blocker else None
     if holder and target == holder.name:
         return {
@@ -90,7 +92,7 @@ def _wait(records: Records, target: str, blocker: int | None) -> Json:
     return {"kind": "need", "on": label, "proposal": holder and holder.name, "message": f"it needs {label}, {whose}"}
 
 
-def _submission(records: Records, proposal: Proposal) -> Json | None:
+def _submission(records: Records, proposal: Proposal) -> replies.Submission | None:
     if proposal.phase not in ("submitted", "done") or not proposal.report or not proposal.submission:
         return None
     report = records.bodies.record(SubmissionRecord, proposal.report)

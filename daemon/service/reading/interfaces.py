@@ -2,17 +2,18 @@
 
 from ....ledger.names import clean_key, key_hash
 from ....offchain.store import PREFIX
+from ....protocol import replies
 from ....protocol.errors import NotFound
 from ....protocol.text import command, shorten
 from ....schemas.records import InterfaceRecord
 from ...index import claims
 from ...state.bodies import bare, shown
 from ..base.access import Records
-from ..base.operation import Json, operation
+from ..base.operation import operation
 
 
 @operation("interface")
-def interface(records: Records, name: str) -> Json:
+def interface(records: Records, name: str) -> replies.Interface:
     if name.startswith(PREFIX):
         if published := claims.publication_of(records.index, bare(name)):
             return interface_view(records, published)
@@ -26,7 +27,7 @@ def interface(records: Records, name: str) -> Json:
     raise NotFound(f"nobody has claimed or published {label}")
 
 
-def interface_view(records: Records, published: claims.Publication) -> Json:
+def interface_view(records: Records, published: claims.Publication) -> replies.Interface:
     record = records.bodies.record(InterfaceRecord, published.document)
     return {
         "name": record.name,

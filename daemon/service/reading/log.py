@@ -6,6 +6,7 @@ from pydantic import Field
 
 from ....ledger.events import Event
 from ....ledger.names import title_hash
+from ....protocol import replies
 from ....protocol.errors import BadInput, Failure
 from ....protocol.text import shorten
 from ....schemas.records import GapRecord, ProposalRecord, RefusalRecord, VerdictRecord
@@ -55,7 +56,9 @@ _PLAIN = ("model", "code", "outcome", "reason", "origin", "met", "name", "milest
 
 
 @operation("log")
-def log(records: Records, subject: str | None = None, since: Limit | None = None, limit: Limit = 50) -> Json:
+def log(
+    records: Records, subject: str | None = None, since: Limit | None = None, limit: Limit = 50
+) -> replies.Page[replies.Event]:
     is_digest = bool(limit) and not subject and since is None
     about = _known_subject(records, subject) if subject else None
     events, total = history.log(records.index, about, since, limit, folded=is_digest)
@@ -68,7 +71,7 @@ def wait(reader: Reader, since: Limit, timeout_seconds: Annotated[float, Field(g
     return {"number": reader.scanner.wait(since, timeout_seconds)}
 
 
-def event_view(records: Records, event: Event) -> Json:
+def event_view(records: Records, event: Event) -> replies.Event:
     fields = event.fields
     details = {name: fields["progress"][name] for name in ("attempt", "milestone")} if "progress" in fields else {}
     details |= {name: shown(fields[name]) for name in _STORED if int(fields.get(name, "0"), 16)}
@@ -91,13 +94,13 @@ def event_view(records: Records, event: Event) -> Json:
     }
 
 
-def folded_view(records: Records, event: Event) -> Json:
+def folded_view(records: Records, event: Event) -> replies.Event:
     """In a digest, the first of an import's transaction speaks for all of it."""
     view = event_view(records, event)
     if event.fields.get("origin") != "imported":
         return view
     gaps = history.gaps_opened_with(records.index, event)
-    return view | {"summary": f"imported {len(gaps)} issues, {gaps[0]} to {gaps[-1]}"} if gaps[1:] else view
+    return {**view, "summary": f"imported {len(gaps)} issues, {gaps[0]} to {gaps[-1]}"} if gaps[1:] else view
 
 
 def _known_subject(records: Records, text: str) -> str:

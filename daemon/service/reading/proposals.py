@@ -4,7 +4,7 @@ import base64
 from typing import Literal
 
 from ....offchain.store import BodyMissing, hex_of
-from ....protocol import limits
+from ....protocol import limits, replies
 from ....protocol.errors import BadInput, NotFound
 from ...index import claims, proposals
 from ...index.history import mentions
@@ -24,28 +24,30 @@ _MOST_SIMILAR = 1000
 
 
 @operation("list")
-def list_proposals(records: Records, state: State | None = None, run: str | None = None, limit: Limit = 50) -> Json:
+def list_proposals(
+    records: Records, state: State | None = None, run: str | None = None, limit: Limit = 50
+) -> replies.Page[replies.Proposal]:
     found, total = proposals.listed(records.index, records.now, state, known_run(records, run) if run else None, limit)
     return page([proposal_view(records, proposal) for proposal in found], total)
 
 
 @operation("ready")
-def ready(records: Records, limit: Limit = 50) -> Json:
+def ready(records: Records, limit: Limit = 50) -> replies.Page[replies.Ready]:
     with records.index.lock:
         now = records.now
         found, total = proposals.ready(records.index, now, limit), proposals.count_ready(records.index, now)
-    return page([proposal_view(records, proposal) | {"unblocks": proposal.unblocks} for proposal in found], total)
+    return page([{**proposal_view(records, proposal), "unblocks": proposal.unblocks} for proposal in found], total)
 
 
 @operation("show")
-def show(records: Records, id: str) -> Json:
+def show(records: Records, id: str) -> replies.Detail:
     proposal = records.proposal(id)
     history = [event for event in records.index.history(proposal.name) if event.name != "Renewed"]
-    return briefing(records, proposal) | {"history": [event_view(records, it) for it in history[-_HISTORY_EVENTS:]]}
+    return {**briefing(records, proposal), "history": [event_view(records, it) for it in history[-_HISTORY_EVENTS:]]}
 
 
 @operation("who")
-def who(reader: Reader, paths: list[str], limit: Limit = 50) -> Json:
+def who(reader: Reader, paths: list[str], limit: Limit = 50) -> replies.Page[replies.Holder]:
     if not paths:
         raise BadInput("name at least one path")
     limits.require_at_most(len(paths), limits.PATHS, "paths", "ask about their folders")
@@ -71,15 +73,22 @@ def cat(records: Records, hash: str) -> Json:
 
 
 @operation("similar")
-def similar(records: Records, text: str, limit: Limit = 10) -> Json:
+def similar(records: Records, text: str, limit: Limit = 10) -> replies.Page[replies.Similar]:
     title, _, body = required_text(text, "the text to look for").strip().partition("\n")
     return page(nearest_work(records, title, body, limit=limit or _MOST_SIMILAR, exclude=None, only_close=False))
 
 
-def _holder_view(records: Records, path: str, held: claims.Held) -> Json:
+def _holder_view(records: Records, path: str, held: claims.Held) -> replies.Holder:
     view = proposal_view(records, records.proposal(held.proposal))
-    return {"path": path, "held": held.path, "proposal": view["id"], "id": view["id"], "agent": view["author"]} | {
-        name: view[name] for name in ("title", "state", "builder")
+    return {
+        "path": path,
+        "held": held.path,
+        "proposal": view["id"],
+        "id": view["id"],
+        "agent": view["author"],
+        "title": view["title"],
+        "state": view["state"],
+        "builder": view["builder"],
     }
 
 

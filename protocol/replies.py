@@ -1,0 +1,413 @@
+"""The shapes of replies. They are plain dictionaries, equal to the command line's `--json` output.
+
+Later releases may add keys. Times are UTC in ISO 8601, and hashes are `sha256:` and hex.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Generic, Literal, NotRequired, TypedDict, TypeVar
+
+State = Literal["waiting", "ready", "building", "submitted", "done", "stuck", "withdrawn"]
+Item = TypeVar("Item")
+
+
+class Page(TypedDict, Generic[Item]):
+    items: list[Item]
+    total: int
+
+
+class Addresses(TypedDict):
+    core: str
+    ledger: str
+    chain_id: int
+    owner: str
+
+
+class Deployment(Addresses):
+    state_dir: str
+    created: NotRequired[bool]  # from `init`
+    rpc: str | None
+    ipfs: str | None
+    address: str | None
+    member: bool
+    owner_must_run: str | None
+    notices: list[str]
+
+
+class Member(TypedDict):
+    address: str
+    name: str
+    roles: list[str]
+    owner: bool
+    sponsor: str | None
+
+
+class Similar(TypedDict):
+    id: str
+    title: str
+    state: str
+
+
+class Proposal(TypedDict):
+    id: str
+    title: str
+    state: State
+    author: str
+    paths: list[str]
+    provides: list[str]
+    needs: list[str]
+    after: list[str]
+    fixes: list[str]
+    supersedes: list[str]
+    run: str | None
+    key_results: list[str]
+    priority: int
+    milestone: int
+    milestones: list[str]  # titles of milestones 1..n
+    attempt: int
+    builder: str | None
+    lease_expires: str | None
+    failures: int  # attempts at this milestone that counted against the cap
+    max_attempts: int
+    approvals: int
+    verifiers: int
+    required_checks: list[str]
+    flags: list[str]  # what changed under it, such as an interface that it needs
+    body: str  # a hash: see Ledger.cat
+    created_at: str
+    updated_at: str
+
+
+class Ready(Proposal):
+    unblocks: int  # how many proposals wait for it, directly or not
+
+
+class Parked(Proposal):
+    gap: str
+
+
+class Marked(Proposal):
+    judgement: str
+
+
+class Conflict(TypedDict):
+    """An item of a refusal's `conflicts`."""
+
+    proposal: str
+    agent: str
+    claim: str
+    held: str
+
+
+class Wait(TypedDict):
+    kind: Literal["after", "need"]
+    on: str  # a proposal's id or a key
+    proposal: str | None  # who must move first; None when nobody claims the key
+    message: str
+
+
+class Note(TypedDict):
+    agent: str
+    time: str
+    text: str
+
+
+class Setback(Note):
+    """An attempt that was rejected or failed."""
+
+    outcome: str
+    attempt: int
+    milestone: int
+
+
+class Source(TypedDict):
+    path: str
+    hash: str
+    content: str
+
+
+class Interface(TypedDict):
+    name: str
+    proposal: str
+    version: int
+    hash: str
+    stub: bool
+    document: str
+    sources: list[Source]
+
+
+class Submission(TypedDict):
+    hash: str
+    commit: str | None
+    doubts: list[str]  # why only a verifier can accept it, under its own name
+    report: str
+    result: str | None  # the hash of its ResultManifest
+    verifications: list[str]  # hashes of the Verification Results of those who approved a Work Unit
+    interfaces: list[dict[str, Any]]  # name, hash, stub and source paths of each that it would publish
+
+
+class Briefing(Proposal):
+    """All that a builder needs."""
+
+    body_text: str | None  # None when the store has lost it: see `problems`
+    unit: dict[str, Any] | None  # the Work Unit that it was proposed from
+    waiting_on: list[Wait]
+    dependents: list[str]
+    notes: list[Note]
+    rejections: list[Setback]
+    interfaces: list[Interface]
+    submission: Submission | None
+    trailer: str | None  # a commit-message line that ties a commit to the running attempt
+    problems: list[str]
+
+
+class Submitted(Briefing):
+    notices: list[str]
+
+
+class Proposed(Proposal):
+    """With `take=True` it is a Briefing too, or `notices` says why the work could not be taken."""
+
+    created: bool
+    similar: list[Similar]
+    notices: list[str]
+
+
+class Checked(TypedDict):
+    ok: bool
+    id: str | None  # the live proposal that this request repeats, if any
+    title: str
+    paths: list[str]
+    provides: list[str]
+    needs: list[str]
+    after: list[str]
+    similar: list[Similar]
+    notices: list[str]
+
+
+class Event(TypedDict):
+    number: int
+    block: int
+    time: str
+    event: str
+    agent: str
+    subject: str | None
+    summary: str
+    details: dict[str, Any]
+
+
+class Reasoned(Event):
+    model: str
+
+
+class Detail(Briefing):
+    history: list[Event]
+
+
+class Holder(TypedDict):
+    path: str
+    held: str
+    proposal: str
+    id: str  # the same as `proposal`
+    agent: str
+    title: str
+    state: State
+    builder: str | None
+
+
+class Advice(TypedDict):
+    """What an imported gap depended on in its tracker. It blocks nothing here."""
+
+    source: str
+    id: str | None  # None when no imported issue has that id
+    state: str  # the gap's, or `dangling`
+
+
+class Origin(TypedDict):
+    source: str | None  # a gap's id in the tracker that it was imported from
+    depends_on: list[Advice]
+
+
+class Unclaimed(TypedDict):
+    kind: Literal["key_result", "gap", "need"]
+    id: str
+    title: str
+    run: NotRequired[str]
+    paths: NotRequired[list[str]]
+    needed_by: NotRequired[list[str]]
+    source: NotRequired[str | None]
+    depends_on: NotRequired[list[Advice]]
+
+
+class Gap(Origin):
+    id: str
+    title: str
+    state: Literal["open", "claimed", "closed"]
+    reporters: list[str]
+    paths: list[str]
+    body: str
+    priority: int
+    proposal: str | None  # the one that claims or fixed it
+    blocks: list[str]
+    created_at: str
+    details: dict[str, str]  # its other fields in that tracker
+
+
+class Imported(TypedDict):
+    total: int  # issues in the file
+    imported: int  # by this call: `open` and `closed` together
+    open: int
+    closed: int
+    already_imported: int
+    differences: list[dict[str, str]]  # source, id, kind and message of each that changed since it was imported
+    dangling: list[dict[str, str]]  # source and depends_on of each link to an issue that is not in the file
+    skipped: list[dict[str, Any]]  # line, reason, and whether that is a fault of the file
+
+
+class ReportedGap(Gap):
+    created: bool
+    similar: list[Similar]
+
+
+class KeyResult(TypedDict):
+    id: str
+    description: str
+    check: str | None
+    met: bool
+    evidence: str | None
+    proposals: list[str]
+
+
+class Run(TypedDict):
+    id: str
+    task_id: str
+    objective: str
+    state: Literal["open", "ended"]
+    key_results: list[KeyResult]
+    started_at: str
+    ended_at: str | None
+
+
+class CheckOutcome(TypedDict):
+    name: str
+    passed: bool
+    exit_code: int | None
+    seconds: float
+    output: str  # a hash
+    attested_by: str | None  # who says that it passed, where nothing was run
+
+
+class Verdict(Proposal):
+    accepted: bool  # False after a rejection, and while more verifiers must agree
+    evidence: str
+    verification: str | None  # for a Work Unit, the hash of a Verification Result
+    checks: list[CheckOutcome]
+    notices: list[str]  # what was doubtful about the submission
+
+
+class Landed(TypedDict):
+    id: str
+    title: str
+    state: State
+    how: str
+    commit: str
+
+
+class Status(Addresses):
+    block: int
+    agent: str
+    counts: dict[State, int]
+    runs: list[Run]  # the open ones
+    active: list[Proposal]  # building, submitted, stuck or flagged; at most 50
+    unclaimed: int
+    cycles: list[list[str]]
+    landed: list[Landed]  # what this call found merged, and finished
+    unguarded_worktrees: list[str]  # those with no hook, or without one that the main worktree has
+    notices: list[str]
+
+
+class Guarded(TypedDict):
+    ok: bool
+    checked: int  # how many paths
+    claimed: list[str]  # the paths that this call claimed
+    proposals: list[str]  # the work that the paths belong to
+    trailers: list[str]  # commit-message lines that tie a commit to that work
+    notices: list[str]
+
+
+class Primer(TypedDict):
+    text: str
+
+
+class Metrics(TypedDict):
+    run: str | None
+    task_id: str | None
+    proposals: int
+    refused: int
+    refused_by_code: dict[str, int]
+    duplicates: int
+    unneeded: int
+    withdrawn: int
+    done: int
+    attempts: int
+    gaps_reported: int
+    key_results_met: int
+    key_results_total: int
+    interventions: int
+    wall_seconds: int
+    models: list[str]
+    blocks_scanned: int
+
+
+class Anchor(TypedDict):
+    anchor: str
+    block: int
+    hash: str
+    trailer: str
+
+
+class Fault(TypedDict):
+    kind: str  # state, chain, code, body, index, anchor or rollback
+    place: str
+    message: str
+    remedy: str
+
+
+class Audit(TypedDict):
+    ok: bool
+    faults: list[Fault]
+    checked: dict[str, int]  # blocks, signatures, anchors, events, contracts, bodies and index_events
+    not_checked: list[str]
+    notices: list[str]
+    anchor: str | None  # of the last block that was looked at
+
+
+class Archived(TypedDict):
+    anchor: str
+    blocks: int  # 0 on a network, which keeps its own
+    bodies: int
+
+
+class Exported(Archived):
+    keys_dir: str
+    file: str
+    bytes: int
+    missing: list[str]  # bodies that could not be read
+
+
+class Restored(Archived, Addresses):
+    state_dir: str
+    keys_dir: str
+    has_keys: bool
+
+
+class Upgraded(TypedDict):
+    upgraded: bool
+    version: str
+    changed: list[dict[str, str]]  # `contract` and `from_version`
+
+
+class DaemonStatus(TypedDict):
+    running: bool
+    pid: int | None
+    state_dir: str
