@@ -82,8 +82,8 @@ def test_the_daemon_imports_no_module_by_a_computed_name():
     assert [file.name for file in daemon_files() if hidden.intersection(imported_names(file))] == []
 
 
-def test_no_folder_is_crowded():
-    sizes = Counter(file.parent for folder in MAY_IMPORT for file in (CHECKOUT / folder).rglob("[!_]*.py"))
+def test_no_folder_of_the_daemon_is_crowded():
+    sizes = Counter(file.parent for file in daemon_files() if file.name != "__init__.py")
     assert {str(folder): size for folder, size in sizes.items() if size > MOST_FILES} == {}
 
 

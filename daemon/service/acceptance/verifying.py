@@ -7,6 +7,7 @@ from ....ledger.names import fold_name
 from ....protocol import replies
 from ....protocol.durations import parse_duration
 from ....protocol.errors import BadInput, Refused
+from ....protocol.identifiers import AgentName
 from ....protocol.text import command
 from ....schemas.records import CheckRecord, VerdictRecord
 from ....schemas.settings import Settings
@@ -67,7 +68,7 @@ def verify(
     return {**verdict_view(writer, approve(writer, proposal, verdict, verifier)), "notices": doubts}
 
 
-def _caller_as_verifier(reader: Reader, proposal: Proposal, reasons: list[str]) -> str:
+def _caller_as_verifier(reader: Reader, proposal: Proposal, reasons: list[str]) -> AgentName:
     try:
         require_may_judge(reader, proposal)
     except Rejection as rejection:
@@ -78,7 +79,7 @@ def _caller_as_verifier(reader: Reader, proposal: Proposal, reasons: list[str]) 
     return reader.agent
 
 
-def _verifier(reader: Reader, proposal: Proposal, *, speaks: bool) -> str:
+def _verifier(reader: Reader, proposal: Proposal, *, speaks: bool) -> AgentName:
     """Checks have a key of their own, so a builder may run them. It can approve once, and has no word to give."""
     if not speaks and proposal.verifiers == 1:
         return VERIFY_AGENT

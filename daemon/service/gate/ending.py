@@ -28,7 +28,7 @@ def park(writer: Writer, id: str) -> replies.Parked:
     def plan() -> Call:
         proposal = writer.proposal(id)
         record = proposal.record
-        gap = GapRecord(title=record.title, body=record.body, paths=record.paths, priority=proposal.priority)
+        gap = GapRecord(title=record.title, body=record.body, paths=list(record.paths), priority=proposal.priority)
         return calls.park(proposal.ref, writer.bodies.put(gap), proposal.claims["paths"])
 
     writer.proposal(id)

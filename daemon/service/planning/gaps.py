@@ -38,7 +38,7 @@ def report(
 
     def plan() -> Call:
         reporter = writer.proposal(found_in) if found_in else _work_in_hand(writer) if blocks else None
-        record = GapRecord(title=title, body=writer.bodies.put(body), paths=places, priority=priority)
+        record = GapRecord(title=title, body=writer.bodies.put(body), paths=list(places), priority=priority)
         if reporter and blocks:
             _refuse_cycle(writer, reporter, record, paths or [])
         run_ids = [reporter.run] if reporter else runs.open_ids(writer.index)
