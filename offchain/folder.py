@@ -1,12 +1,11 @@
 """Bodies as plain files, each named by the hex of its SHA-256."""
 
 import os
-import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from ..protocol.errors import Failure
+from ..protocol.files import sync_folder, write_durably
 from ..protocol.limits import BODY_BYTES
 from .store import EMPTY, PREFIX, BodyMissing, BodyUnavailable, checked, digest, hex_of, require_storable
 
@@ -21,10 +20,10 @@ class FolderStore:
         if not content:
             return name
         try:
-            if not self.holds(name):
+            if self.holds(name):
+                sync_folder(self.folder)  # whoever wrote it may not have got this far
+            else:
                 self._write(self.folder / hex_of(name), content)
-            # Also for a copy that was there: whoever wrote it may not have got this far.
-            _sync(self.folder)
         except OSError as error:
             raise Failure(f"cannot store a body in {self.folder}: {error.strerror}", code="disk") from error
         return name
@@ -55,23 +54,5 @@ class FolderStore:
     def _write(self, path: Path, content: bytes) -> None:
         if not self.folder.is_dir():
             self.folder.mkdir(parents=True, exist_ok=True)
-            _sync(self.folder.parent)
-        descriptor, partial = tempfile.mkstemp(dir=self.folder, prefix=".partial-")
-        try:
-            with open(descriptor, "wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(descriptor)
-            os.replace(partial, path)
-        except OSError:
-            with suppress(OSError):
-                os.unlink(partial)
-            raise
-
-
-def _sync(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+            sync_folder(self.folder.parent)
+        write_durably(path, content)

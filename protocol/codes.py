@@ -28,6 +28,7 @@ _FAILURE = {
     "newer_format": "A later WorkLedger wrote this: upgrade",
     "no_key": "A signing key is missing or damaged",
     "no_url": "The variable that holds the ledger's URL is not set",
+    "old_git": "The git on the PATH is older than WorkLedger needs",
     "other_version": "The daemon is of another release. The client replaces it by itself",
     "pruned": "The node has dropped blocks that the index needs",
     "reorganised": "The network undid the write",

@@ -1,9 +1,10 @@
 """Writes a file whole or not at all, so that it outlives a power cut."""
 
+import fcntl
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -33,7 +34,7 @@ def writing_durably(file: Path, mode: int | None = PRIVATE) -> Iterator[BinaryIO
                 os.fchmod(descriptor, mode)
             yield partial
             partial.flush()
-            os.fsync(descriptor)
+            _flush(descriptor)
         os.replace(draft, file)
     finally:
         draft.unlink(missing_ok=True)
@@ -43,6 +44,15 @@ def writing_durably(file: Path, mode: int | None = PRIVATE) -> Iterator[BinaryIO
 def sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _flush(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _flush(descriptor: int) -> None:
+    """On macOS a plain fsync stops at the drive's cache. Some file systems there offer nothing better."""
+    if full := getattr(fcntl, "F_FULLFSYNC", None):
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, full)
+            return
+    os.fsync(descriptor)

@@ -6,10 +6,9 @@ import shutil
 import stat
 from pathlib import Path
 
-from .git import GitError, git
+from .git import UNHOOKED, GitError, git
 
 CHECKOUT_SECONDS = 600.0
-UNHOOKED = ("-c", f"core.hooksPath={os.devnull}")
 _WHOLE = ("-c", "core.sparseCheckout=false")
 
 

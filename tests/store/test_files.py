@@ -1,3 +1,5 @@
+import errno
+import fcntl
 import os
 
 import pytest
@@ -26,3 +28,19 @@ def test_a_file_of_the_users_keeps_its_permissions_and_its_link(tmp_path):
     os.symlink(file, link)
     write_for_user(link, b"second")
     assert (link.is_symlink(), file.read_bytes(), mode_of(file)) == (True, b"second", 0o640)
+
+
+def test_where_the_system_has_a_full_flush_it_is_used(tmp_path, monkeypatch):
+    """macOS is played: its constant, and a file system that takes the call for a file and not for a folder."""
+    calls = []
+
+    def control(descriptor, command):
+        calls.append(command)
+        if os.path.isdir(descriptor):
+            raise OSError(errno.ENOTSUP, "Operation not supported")
+
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", control)
+    monkeypatch.setattr(os, "fsync", lambda _: calls.append("fsync"))
+    write_durably(tmp_path / "key", b"secret")
+    assert calls == [51, 51, "fsync"]
