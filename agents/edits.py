@@ -82,6 +82,24 @@ class Edits:
             folder = folder.parent
 
 
+def change_lists(settings: dict[str, Any], ours: dict[str, Any], *, add: bool) -> None:
+    """Adds or removes the items of each list in `ours`, which has the shape of `settings`."""
+    for key, wanted in ours.items():
+        if not add and not settings.get(key):
+            continue
+        settings.setdefault(key, type(wanted)())
+        present = settings[key]
+        if isinstance(wanted, dict):
+            change_lists(present, wanted, add=add)
+        elif add:
+            present.extend([item for item in wanted if item not in present])
+        else:
+            for item in (item for item in wanted if item in present):
+                present.remove(item)
+        if not present:
+            del settings[key]
+
+
 def line_ending(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
 
@@ -108,7 +126,7 @@ def without_block(text: str, block: str, file: Path, *, is_appended: bool = True
 
 def _find_block(text: str, block: str, file: Path) -> tuple[int, int] | None:
     first, *_, last = block.splitlines()
-    if not (start := re.search(rf"^{re.escape(first)}", text, re.MULTILINE)):
+    if not (start := re.search(rf"(?:^|(?<=\A\ufeff))[ \t]*{re.escape(first)}", text, re.MULTILINE)):
         return None
     if not (end := re.compile(rf"{re.escape(last)}(\r?\n)?").search(text, start.end())):
         raise BadInput(f"{file} has the line {first!r} and no {last!r} after it: put that back or delete both")

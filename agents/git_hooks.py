@@ -5,25 +5,50 @@ import re
 from pathlib import Path
 
 from ..protocol.errors import Refused
-from ..protocol.hooks import GUARD_CALL
+from ..protocol.hooks import GIT_HOOKS, GUARD_CALL, KEPT_BY_PRE_COMMIT, manager_of, manager_settings
 from .edits import Edits, with_block, without_block
-from .hooks import GIT_HOOKS
+from .hook_managers import change_managers
 from .recipes import FIND_PROGRAM, NOT_INSTALLED
 
 _SHEBANG = "#!/bin/sh\n"
 _SHELL_SCRIPT = re.compile(r"#!.*\b(?:sh|bash|dash|zsh|ksh)\b.*\n")
 _READS_OWN_NAME = re.compile(r"basename\b.{0,20}(?:\$\{?0|argv\[0\]|PROGRAM_NAME)|\$\{0##|argv\[0\]\)\.name")
 _KEPT = ".before-workledger"
+_KEPT_BY_LEFTHOOK = ".old"
 _RUN_KEPT = f'[ ! -x "$0{_KEPT}" ] || exec "$0{_KEPT}" "$@"\n'
 
 
 def change_git_hooks(edits: Edits, folder: Path, *, add: bool) -> None:
+    """A hook file that no manager has written gets the guard too, so that it runs before the manager is installed."""
+    change_managers(edits, add=add)
+    husky = folder.parent if manager_of(str(folder / "pre-commit")) == "husky" else edits.root / ".husky"
     for name in GIT_HOOKS:
-        (_add if add else _remove)(edits, folder / name)
+        hook, kept = folder / name, folder / (name + KEPT_BY_PRE_COMMIT)
+        if husky.is_dir() and husky.resolve() != folder.resolve():
+            (_add_for_husky if add else _remove)(edits, husky / name)
+        manager = manager_of(str(hook))
+        if not add:
+            for file in (hook, kept, folder / (name + _KEPT_BY_LEFTHOOK)):
+                _remove(edits, file)
+        elif manager == "pre-commit" and name == "pre-push":
+            _add(edits, kept)
+        elif manager == "husky" or (manager and manager_settings(str(edits.root), manager)):
+            _remove(edits, hook)  # an earlier release wrote here
+        else:
+            _add(edits, hook)
+
+
+def _add_for_husky(edits: Edits, hook: Path) -> None:
+    """Husky gives the file to `sh`, whatever its mode and first line."""
+    text, block = edits.read(hook), _block(hook)
+    if not text:
+        _add(edits, hook)
+    elif GUARD_CALL not in text or block.splitlines()[0] in text:
+        edits.write(hook, with_block(text, block, hook, at=text.find("\n") + 1 if text.startswith("#!") else 0))
 
 
 def _add(edits: Edits, hook: Path) -> None:
-    text, block = edits.read(hook), _block(hook.name)
+    text, block = edits.read(hook), _block(hook)
     shebang = _SHELL_SCRIPT.match(text)
     is_ours = block.splitlines()[0] in text
     if not os.path.lexists(hook):
@@ -52,15 +77,16 @@ def _add(edits: Edits, hook: Path) -> None:
 
 def _remove(edits: Edits, hook: Path) -> None:
     text, kept = edits.read(hook), hook.with_name(hook.name + _KEPT)
-    rest = without_block(text, _block(hook.name), hook, is_appended=False)
+    rest = without_block(text, _block(hook), hook, is_appended=False)
     if rest == _SHEBANG + _RUN_KEPT and os.path.lexists(kept):
         edits.moves.append((kept, hook))
     elif rest != text:
         edits.write(hook, "" if rest in (_SHEBANG, _SHEBANG + _RUN_KEPT) else rest)
 
 
-def _block(name: str) -> str:
+def _block(hook: Path) -> str:
     """Only a refusal stops git: a program that is missing or broken must not."""
+    name = hook.stem
     run, before, after = f'"$workledger" {GUARD_CALL} {name}', "", ""
     if name == "commit-msg":
         run += ' -- "$1"'

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from ..protocol.programs import EVERYDAY_COMMANDS, EVERYDAY_TOOLS, claude_permissions
+from .edits import change_lists
 
 # A rule that allows a command also runs it outside Codex's sandbox, which refuses the daemon's socket.
 CODEX_RULES_FILE = ".codex/rules/workledger.rules"
@@ -32,19 +33,4 @@ def change_grants(settings: dict[str, Any], tool: str, *, add: bool) -> None:
         "claude": claude_permissions(),
         "gemini": {"tools": {"allowed": [f"mcp_workledger_{name}" for name in EVERYDAY_TOOLS]}},
     }
-    _change_lists(settings, lists.get(tool, {}), add)
-
-
-def _change_lists(settings: dict[str, Any], ours: dict[str, Any], add: bool) -> None:
-    for key, wanted in ours.items():
-        if not add and not settings.get(key):
-            continue
-        present = settings.setdefault(key, type(wanted)())
-        if isinstance(wanted, dict):
-            _change_lists(present, wanted, add)
-        elif add:
-            present.extend([item for item in wanted if item not in present])
-        else:
-            present[:] = [item for item in present if item not in wanted]
-        if not present:
-            del settings[key]
+    change_lists(settings, lists.get(tool, {}), add=add)

@@ -35,7 +35,8 @@ class Machine:
         self.home, self.repository = folder / "home", folder / "repository"
         for name in ("bin", "tmp", "repository"):
             (folder / name).mkdir()
-        for program in (PROGRAM, Path(shutil.which("node")), *INSTALLED.iterdir()):
+        ours = [*PROGRAM.parent.glob("workledger*"), PROGRAM.with_name("pre-commit")]
+        for program in (*ours, *(Path(shutil.which(it)) for it in ("node", "npm")), *INSTALLED.iterdir()):
             (folder / "bin" / program.name).symlink_to(program)
         self.environment = {
             "HOME": str(self.home),

@@ -5,8 +5,12 @@ import sys
 import tomllib
 
 import pytest
-from workledger.agents.setup import TOOLS, set_up
+import yaml
+from workledger.agents.mcp_tools import TOOLS as MCP_TOOLS
+from workledger.agents.setup import TOOLS, set_up, set_up_user
+from workledger.cli.registry import COMMANDS
 from workledger.client import BadInput, Refused
+from workledger.protocol.programs import EVERYDAY_COMMANDS, EVERYDAY_TOOLS
 
 THEIR_HOOK = {"matcher": "Bash", "hooks": [{"type": "command", "command": "lint"}]}
 THEIRS = {
@@ -146,3 +150,44 @@ def test_uninstall_writes_open_work_and_keeps_the_ledger_unless_told(project):
     text = (project.path / "OPEN-WORK.md").read_text()
     assert all(part in text for part in ("P1: Fee \\<b>", "fee_table.py", "Round down.", "G1: Refunds", "None yet."))
     assert project.json("uninstall", "--purge")["purged"] and not project.state.exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("lefthook.yml", "# Nothing yet\n"),
+        ("lefthook.yml", "\ufeffcolors: false\r\nextends:\r\n    # Ours\r\n    - a.yml\r\n"),
+        ("lefthook.yml", "\ufeffcolors: false"),
+        (".lefthook.yaml", "---\ncolors: false\n"),
+        ("lefthook.yml", "extends: [a.yml]\n"),
+        ("lefthook.toml", '[pre-commit.commands.a]  # Ours\nrun = "a"\n'),
+        ("lefthook.json", '{\n  "extends": [\n    "a.yml"\n  ]\n}\n'),
+        (".pre-commit-config.yaml", "repos:\n-   repo: meta\n    hooks: []\nfail_fast: true\n"),
+        (".pre-commit-config.yaml", "repos: []"),
+    ],
+)
+def test_a_hook_managers_settings_gain_the_guard_however_they_are_written(bare_project, name, text):
+    file, parse = bare_project.path / name, tomllib.loads if name.endswith("toml") else yaml.safe_load
+    file.write_bytes(text.encode())
+    set_up(bare_project.path, ["git"])
+    assert "workledger" in str(parse(file.read_text())["repos" if "pre-commit" in name else "extends"])
+    assert set_up(bare_project.path, ["git"])["changed"] == []
+    set_up(bare_project.path, ["git"], remove=True)
+    assert file.read_bytes().decode() == text
+
+
+def test_the_users_own_settings_take_hooks_and_give_them_back(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
+    file, theirs = tmp_path / "settings.json", {"permissions": {"allow": ["Bash(ls)"], "deny": []}}
+    file.write_text(json.dumps(theirs))
+    with pytest.raises(BadInput, match="not codex"):
+        set_up_user(["claude", "codex"])
+    assert set_up_user(["claude"])["changed"] == [str(file)] and "guard --hook claude" in file.read_text()
+    set_up_user(["claude"], remove=True)
+    assert json.loads(file.read_text()) == theirs
+
+
+def test_only_real_operations_are_granted_and_none_that_runs_code_or_sends_data():
+    assert set(EVERYDAY_COMMANDS) < set(COMMANDS) and set(EVERYDAY_TOOLS) < set(MCP_TOOLS)
+    far_reaching = {"exec", "loop", "verify", "land", "serve", "publish", "experiment", "smoke", "export", "review"}
+    assert not far_reaching & {*EVERYDAY_COMMANDS, *EVERYDAY_TOOLS}
