@@ -16,6 +16,8 @@ IMPORTED_GAPS = 64  # in one transaction
 TITLE_CHARACTERS = 2000
 NAME_BYTES = 128
 BODY_BYTES = 2 * 1024 * 1024
+MERGED_BYTES = 1024 * 1024  # a larger file is judged whole
+SEARCHED_SOURCES = 200  # files of one change, for a broken use
 TRANSACTION_GAS = 16_777_216
 
 

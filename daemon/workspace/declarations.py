@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import PurePosixPath
 
+from .grammars import GRAMMARS
+from .symbols import has_code, readable_symbols
+
 
 class Evidence(IntEnum):
     """Weakest first."""
@@ -19,15 +22,17 @@ class Evidence(IntEnum):
 
 @dataclass(frozen=True)
 class _Language:
+    """One that has no grammar here."""
+
     noise: str  # comments and strings
     declarations: dict[Evidence, str]  # each has one group: the name
 
 
+_BY_KIND = {"interface": Evidence.INTERFACE, "outline": Evidence.OUTLINE, "class": Evidence.IMPLEMENTATION}
 _COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _STRING = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
 _LONG_STRING = r'"""(?:\\.|[^\\])*?"""' + r"|'''(?:\\.|[^\\])*?'''"
 _START = r"(?:^|[;{}])[ \t]*(?:(?!import\b)[@\w]+[ \t]+){0,6}"
-_PYTHON_CLASS = r"^[ \t]*class[ \t]+(\w+)"
 
 _SOLIDITY = _Language(
     f"{_COMMENT}|{_STRING}",
@@ -36,33 +41,6 @@ _SOLIDITY = _Language(
         Evidence.OUTLINE: r"\babstract\s+contract\s+(\w+)",
         Evidence.IMPLEMENTATION: r"\b(?:contract|library)\s+(\w+)",
     },
-)
-_PYTHON = _Language(
-    rf"#[^\n]*|{_LONG_STRING}|{_STRING}",
-    {
-        Evidence.INTERFACE: _PYTHON_CLASS + r"\s*(?:\[[^()]*\])?\s*\([^()]*\b(?:Protocol|ABC|ABCMeta|Interface)\b",
-        Evidence.IMPLEMENTATION: _PYTHON_CLASS,
-    },
-)
-_TYPESCRIPT = _Language(
-    rf"{_COMMENT}|{_STRING}|`(?:\\.|[^`\\])*`|(?<=[(=,:])[ ]?/(?![/*])(?:\\.|[^/\\\n])+/",
-    {
-        Evidence.INTERFACE: _START + r"interface\s+(\w+)\s*(?:[<{]|extends\b)",
-        Evidence.OUTLINE: _START + r"(?:abstract\s+class|type(?=\s+\w+\s*[<=]))\s+(\w+)",
-        Evidence.IMPLEMENTATION: _START + r"class\s+(\w+)",
-    },
-)
-_GO = _Language(
-    rf"{_COMMENT}|{_STRING}|`[^`]*`",
-    {
-        # In a `type (...)` group there is no keyword. A field of type `interface{}` has the same look, but is empty.
-        Evidence.INTERFACE: r"(?:\btype\s+|^[ \t]*(?=[^\n{]*\{\s*[^\s}]))(\w+)(?:\[[^\n]*\])?[ \t=]+interface\s*\{",
-        Evidence.IMPLEMENTATION: r"\btype\s+(\w+)",
-    },
-)
-_RUST = _Language(
-    r'//[^\n]*|/\*(?:/\*.*?\*/|.)*?(?:\*/|\Z)|\bb?r(#*)".*?"\1|"(?:\\.|[^"\\])*"' + r"|'(?:\\.|[^'\\])'",
-    {Evidence.INTERFACE: r"\btrait\s+(\w+)", Evidence.IMPLEMENTATION: r"\b(?:struct|enum)\s+(\w+)"},
 )
 _JAVA_LIKE = _Language(
     f"{_COMMENT}|{_LONG_STRING}|{_STRING}",
@@ -81,15 +59,11 @@ _SCHEMA = _Language(
 )
 _LANGUAGES = {
     ".sol": _SOLIDITY,
-    ".go": _GO,
-    ".rs": _RUST,
-    **dict.fromkeys((".py", ".pyi"), _PYTHON),
-    **dict.fromkeys((".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs"), _TYPESCRIPT),
     **dict.fromkeys((".java", ".kt", ".cs", ".swift", ".scala", ".php", ".dart", ".h", ".hpp"), _JAVA_LIKE),
     **dict.fromkeys((".proto", ".graphql", ".thrift"), _SCHEMA),
 }
 _DATA_SUFFIXES = (".yaml", ".yml", ".json")
-SUFFIXES = (*_LANGUAGES, *_DATA_SUFFIXES)
+SUFFIXES = (*GRAMMARS, *_LANGUAGES, *_DATA_SUFFIXES)
 
 _API_MARK = re.compile(r"""(?:^|[{,])\s*["']?(?:openapi|swagger|asyncapi)["']?\s*:\s*["']?\d""", re.MULTILINE)
 _API_TITLE = re.compile(r"""\binfo["']?\s*:.*?\btitle["']?\s*:\s*["']?([^"'\r\n]+)""", re.DOTALL)
@@ -114,17 +88,19 @@ def weigh(path: str, content: bytes, wanted: set[str]) -> Evidence:
     if suffix in _DATA_SUFFIXES:
         return Evidence.INTERFACE if _describes_api(file, stem, text, wanted) else Evidence.NONE
 
-    language = _LANGUAGES[suffix]
+    language = _LANGUAGES.get(suffix)
     named = bool(wanted & spellings(stem))
     searchable = text.casefold().replace("_", "")  # a quick look first: most files never mention the name
     if not named and not any(spelling in searchable for spelling in wanted):
         return Evidence.NONE
-    code = re.sub(language.noise, " ", text, flags=re.DOTALL)
-    found = [
-        evidence
-        for evidence, pattern in language.declarations.items()
-        if any(wanted & spellings(name) for name in re.findall(pattern, code, re.MULTILINE))
-    ]
+    if language:
+        code = re.sub(language.noise, " ", text, flags=re.DOTALL)
+        patterns = language.declarations.items()
+        declared = [(it, name) for it, pattern in patterns for name in re.findall(pattern, code, re.MULTILINE)]
+    else:
+        declared = [(_BY_KIND[it.kind], it.bare_name) for it in readable_symbols(path, content) if it.kind in _BY_KIND]
+        code = text if named and has_code(path, content) else ""
+    found = [evidence for evidence, name in declared if wanted & spellings(name)]
     if named and code.strip() and not re.search(r"\.(?:t|s|test|spec)\.", file.name):
         as_interface = language is _SCHEMA or len(spellings(stem)) > 1 or file.name.endswith((".d.ts", ".pyi"))
         found.append(Evidence.OUTLINE if as_interface else Evidence.FILE_NAME)

@@ -1,0 +1,150 @@
+"""The trial merge: what would go wrong if two changes were merged, found without touching either worktree."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from ..git.differences import Hunk
+from ..git.merge_rules import attributes_of, common_ancestor, content_at, driver_merges
+from .broken_uses import broken_uses, sources_of
+from .findings import Finding, Place
+from .line_merge import change_the_same_lines, clusters, touch
+from .sides import FileChange, Side, compare_all, is_text, lines_of
+from .symbols import changed_symbols, symbols_of
+
+_NUMBERED = re.compile(r"[vV]?0*(\d+(?:[-_.]\d+)*)[-_. ]")
+
+_SAME_LINES = "{one} and {other} both change the same lines, at {here}"
+_ONE_PLACE = "{one} and {other} both add or change lines at {here}: git will stop there, and both can usually be kept"
+_WHOLE = "{one} and {other} both change {here}, which cannot be merged line by line"
+_BOTH_CREATE = "{one} and {other} both create {here}"
+_DELETED = "{one} deletes {here}, which {other} changes"
+_RENAMED_TWICE = "{one} renames a file to {here}, and {other} renames it to {there}"
+_FILE_AND_FOLDER = "{one} creates the file {here}, where {other} needs a folder for {there}"
+_SAME_SYMBOL = "{one} and {other} both change {symbol} in {here}: it merges, so check that the two work together"
+_SAME_NUMBER = "{one} adds {here} and {other} adds {there}, with the same number"
+
+
+def trial_merges(worktree: Path, pairs: Sequence[tuple[Side, Side]]) -> list[list[Finding]]:
+    """The findings for each pair. The attributes of `worktree` say how a file is merged."""
+    met = [list(_meetings(one, other)) for one, other in pairs]
+    sources = (file for side in {side for pair in pairs for side in pair} for file in sources_of(side))
+    compare_all({*sources, *(file for files in met for both in files for file in both)})
+    attributes = attributes_of(worktree, {mine.path for files in met for mine, _ in files})
+    results = []
+    for (one, other), files in zip(pairs, met, strict=True):
+        found: list[Finding] = []
+        for mine, theirs in files:
+            base = mine.before
+            if base != theirs.before and (ancestor := common_ancestor(worktree, *sorted((one.head, other.head)))):
+                base = content_at(worktree, ancestor, mine.old_path)
+            found += _in_one_file(worktree, attributes[mine.path].driver, base, mine, theirs)
+        found += [*_among_new_files(one, other), *broken_uses(one, other)]
+        results.append(found + [finding.reversed() for finding in broken_uses(other, one)])
+    return results
+
+
+def _meetings(one: Side, other: Side) -> Iterable[tuple[FileChange, FileChange]]:
+    paths = sorted(one.by_path.keys() & other.by_path.keys())
+    return dict.fromkeys((one.by_path[path], other.by_path[path]) for path in paths)
+
+
+def _in_one_file(
+    worktree: Path, driver: str, base: bytes | None, mine: FileChange, theirs: FileChange
+) -> list[Finding]:
+    def whole(wording: str) -> Finding:
+        return Finding("conflict", Place(mine.path), Place(theirs.path), wording)
+
+    if mine.old_path != theirs.old_path:  # different files arrive under one name
+        return [whole(_BOTH_CREATE)] * (mine.after != theirs.after)
+    if len({mine.old_path, mine.path, theirs.path}) == 3:
+        return [whole(_RENAMED_TWICE)]
+    if mine.after == theirs.after:
+        return []
+    is_renamed = mine.path != theirs.path
+    if base in (mine.after, theirs.after) and not (is_renamed and None in (mine.after, theirs.after)):
+        return []
+    if mine.after is None:
+        return [whole(_DELETED)]
+    if theirs.after is None:
+        return [Finding("conflict", Place(theirs.path), Place(mine.path), _DELETED).reversed()]
+    if mine.before == mine.after or theirs.before == theirs.after:
+        return []  # it only renames the file
+
+    is_own_driver = driver not in ("text", "binary", "union")
+    if is_own_driver and driver_merges(worktree, mine.path, base or b"", mine.after, theirs.after):
+        return []
+    if driver == "binary" or not (mine.is_text and theirs.is_text and is_text(base)):
+        return [whole(_WHOLE)]
+    if driver == "union":
+        return []
+    if base is None:
+        return [Finding("conflict", _all_of(mine), _all_of(theirs), _BOTH_CREATE)]
+    if collisions := list(_collisions(base, mine, theirs)):
+        return collisions
+    return [whole(_WHOLE)] if is_own_driver else _same_symbols(mine, theirs)
+
+
+def _all_of(file: FileChange) -> Place:
+    return Place(file.path, None, tuple(lines_of(file.after or b"")))
+
+
+def _collisions(base: bytes, mine: FileChange, theirs: FileChange) -> Iterator[Finding]:
+    for cluster in filter(all, clusters(base, mine.texts[1], theirs.texts[1])):
+        here, there = (
+            _place(mine, cluster.lines_after(cluster.own)),
+            _place(theirs, cluster.lines_after(cluster.others)),
+        )
+        if here.text == there.text:
+            continue
+        own, others = _made_by(mine, base, cluster.own), _made_by(theirs, base, cluster.others)
+        if change_the_same_lines(own, others):
+            yield Finding("conflict", here, there, _SAME_LINES)
+        elif any(touch(one.old, other.old) for one in own for other in others):
+            yield Finding("both_added", here, there, _ONE_PLACE)
+
+
+def _place(file: FileChange, lines: range) -> Place:
+    return Place(file.path, lines, tuple(lines_of(file.texts[1])[lines.start : lines.stop]))
+
+
+def _made_by(file: FileChange, base: bytes, hunks: list[Hunk]) -> list[Hunk]:
+    """From different bases, what a side only took from the target is not its doing."""
+    return hunks if file.before == base else [it for it in hunks if any(touch(it.new, own.new) for own in file.hunks)]
+
+
+def _same_symbols(mine: FileChange, theirs: FileChange) -> list[Finding]:
+    names = _functions_touched(mine) & _functions_touched(theirs)
+    # A hunk beside a function is not always in it, and the same edit on both sides is no news.
+    for old, new in ((mine.before, mine.after), (theirs.before, theirs.after), (mine.after, theirs.after)):
+        names = names and names & (changed_symbols(mine.old_path, old, new) or set())
+    return [Finding("same_symbol", Place(mine.path), Place(theirs.path), _SAME_SYMBOL, name) for name in sorted(names)]
+
+
+@lru_cache(maxsize=1024)
+def _functions_touched(file: FileChange) -> frozenset[str]:
+    functions = (symbol for symbol in symbols_of(file.old_path, file.before) or () if symbol.kind == "function")
+    return frozenset(it.name for it in functions if any(touch(it.lines, hunk.old) for hunk in file.hunks))
+
+
+def _among_new_files(one: Side, other: Side) -> Iterator[Finding]:
+    own, others = (side.new_paths - rest.new_paths for side, rest in ((one, other), (other, one)))
+    numbered = {number: path for path in sorted(others) if (number := _number(path))}
+    for path in sorted(own):
+        if (number := _number(path)) and number in numbered:
+            yield Finding("same_number", Place(path), Place(numbered[number]), _SAME_NUMBER)
+    yield from _files_over_folders(own, others)
+    yield from (finding.reversed() for finding in _files_over_folders(others, own))
+
+
+def _number(path: str) -> tuple[str, str] | None:
+    folder, name = posixpath.split(path)
+    return (folder, match[1]) if (match := _NUMBERED.match(name)) else None
+
+
+def _files_over_folders(files: frozenset[str], others: frozenset[str]) -> Iterator[Finding]:
+    folders = {path[:at]: path for path in sorted(others) for at, letter in enumerate(path) if letter == "/"}
+    for path in sorted(files.intersection(folders)):
+        yield Finding("conflict", Place(path), Place(folders[path]), _FILE_AND_FOLDER)
