@@ -1,10 +1,11 @@
 """Between the contracts' ABI and plain values: structs are dicts, bytes are hex, and enums are lower-case words."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
-from eth_abi.abi import decode, encode
+from eth_abi.abi import encode
 from eth_hash.auto import keccak
 
 from ..contracts.artifact import artifact
@@ -38,14 +39,17 @@ class Call:
         return _signature_hash(entry)[:4] + encode(_types(entry["inputs"]), values)
 
     def decode_result(self, data: bytes) -> Any:
-        values = list(_decode(_function(self.contract, self.function)["outputs"], data))
+        """Raises ValueError for data that is not this function's result."""
+        values = list(_result_reader(self.contract, self.function).read(data.hex(), 0).values())
         return values[0] if len(values) == 1 else values
 
 
 def decode_error(data: bytes) -> tuple[str, dict[str, Any]]:
     """A revert's name and fields. The name is empty if the error is not in the contracts' catalogue."""
-    entry = _by_hash("error", 4).get(data[:4])
-    return (entry["name"], _named(entry["inputs"], data[4:])) if entry else ("", {"data": data.hex()})
+    if entry := _by_hash("error", 4).get(data[:4]):
+        with suppress(ValueError):
+            return entry["name"], fields_reader(entry["inputs"], ENUMS).read(data[4:].hex(), 0)
+    return "", {"data": data.hex()}
 
 
 def decode_log(log: dict[str, Any]) -> tuple[str, dict[str, Any]] | None:
@@ -67,6 +71,12 @@ def _event_readers() -> dict[str, tuple[str, Reader, Reader]]:
         for signature, entry in _by_hash("event", 32).items()
         if entry["inputs"][0]["name"] == "stamp"
     }
+
+
+@cache
+def _result_reader(contract: Contract, name: str) -> Reader:
+    outputs = _function(contract, name)["outputs"]
+    return fields_reader([output | {"name": str(place)} for place, output in enumerate(outputs)], ENUMS)
 
 
 @cache
@@ -92,16 +102,6 @@ def _types(parameters: list[Parameter]) -> list[str]:
     ]
 
 
-def _named(parameters: list[Parameter], data: bytes) -> dict[str, Any]:
-    return dict(zip((parameter["name"] for parameter in parameters), _decode(parameters, data), strict=True))
-
-
-def _decode(parameters: list[Parameter], data: bytes) -> list[Any]:
-    # Strings are read as bytes: a member can make one that is not UTF-8.
-    types = [kind.replace("string", "bytes") for kind in _types(parameters)]
-    return [_from_abi(*pair) for pair in zip(parameters, decode(types, data), strict=True)]
-
-
 def _to_abi(parameter: Parameter, value: Any) -> Any:
     kind = parameter["type"]
     if kind.endswith("[]"):
@@ -111,19 +111,3 @@ def _to_abi(parameter: Parameter, value: Any) -> Any:
     if parameter["internalType"].startswith("enum "):
         return ENUMS[parameter["internalType"][5:]].index(value)
     return bytes.fromhex(value) if kind.startswith("bytes") else value
-
-
-def _from_abi(parameter: Parameter, value: Any) -> Any:
-    kind = parameter["type"]
-    if kind.endswith("[]"):
-        element = parameter | {"type": kind[:-2]}
-        return [_from_abi(element, item) for item in value]
-    if kind == "tuple":
-        return {part["name"]: _from_abi(part, item) for part, item in zip(parameter["components"], value, strict=True)}
-    if parameter["internalType"].startswith("enum "):
-        return ENUMS[parameter["internalType"][5:]][value]
-    if kind == "string":
-        return value.decode(errors="replace")
-    if kind == "address":
-        return value.lower()
-    return value.hex() if kind.startswith("bytes") else value

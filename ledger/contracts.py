@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from eth_abi.exceptions import DecodingError
-
 from ..protocol.errors import BadInput, Failure, Refused
 from ..protocol.limits import TRANSACTION_GAS
 from ..protocol.text import command
@@ -34,7 +32,7 @@ class Contracts:
         self.addresses: dict[Contract, str] = {"Core": core.lower()}
         try:
             self.addresses["WorkLedger"] = ledger or self.call(Call("Core", "ledger"))
-        except (Rejection, DecodingError):
+        except (Rejection, ValueError):
             raise unknown_contract(core) from None
 
     def send(

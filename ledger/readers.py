@@ -1,4 +1,7 @@
-"""Reads events' data. eth_abi does the same many times slower, and would take most of a catch-up."""
+"""The one ABI decoder, for events, results and errors. Data that does not fit its types raises ValueError.
+
+eth_abi does the same many times slower, and would take most of a catch-up. The tests compare the two.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -21,6 +24,7 @@ def fields_reader(parameters: Sequence[Parameter], enums: Mapping[str, list[str]
         size += reader.size or _WORD
 
     def read(data: str, start: int) -> dict[str, Any]:
+        _require(data, start + size)
         return {
             name: read_one(data, start + (place if is_inline else 2 * _number(data, start + place)))
             for name, place, (read_one, is_inline) in places
@@ -36,20 +40,34 @@ def _reader(parameter: Parameter, enums: Mapping[str, list[str]]) -> Reader:
     if kind == "tuple":
         return fields_reader(parameter["components"], enums)
     if parameter["internalType"].startswith("enum "):
-        words = enums[parameter["internalType"][5:]]
-        return Reader(lambda data, at: words[_number(data, at)], _WORD)
+        return _enum_reader(enums[parameter["internalType"][5:]])
     return _PLAIN["uint" if kind.startswith("uint") else kind]
 
 
+def _enum_reader(words: list[str]) -> Reader:
+    def read(data: str, at: int) -> str:
+        if (number := _number(data, at)) >= len(words):
+            raise ValueError(f"{number} is none of {words}")
+        return words[number]
+
+    return Reader(read, _WORD)
+
+
 def _list_reader(item: Reader) -> Reader:
-    assert item.size, "no event has a list of values that vary in size"
-    step = item.size
+    step = item.size or _WORD
 
     def read(data: str, at: int) -> list[Any]:
-        end = min(at + _WORD + step * _number(data, at), len(data))
-        return [item.read(data, place) for place in range(at + _WORD, end, step)]
+        first = at + _WORD
+        _require(data, end := first + step * _number(data, at))
+        places = range(first, end, step)
+        return [item.read(data, place if item.size else first + 2 * _number(data, place)) for place in places]
 
     return Reader(read, None)
+
+
+def _require(data: str, end: int) -> None:
+    if end > len(data):
+        raise ValueError("the data ends too soon")
 
 
 def _number(data: str, at: int) -> int:
@@ -57,8 +75,9 @@ def _number(data: str, at: int) -> int:
 
 
 def _text(data: str, at: int) -> str:
+    _require(data, end := at + _WORD + 2 * _number(data, at))
     # Any member can emit a string that is not UTF-8, and it must not stop the scanner.
-    return bytes.fromhex(data[at + _WORD : at + _WORD + 2 * _number(data, at)]).decode(errors="replace")
+    return bytes.fromhex(data[at + _WORD : end]).decode(errors="replace")
 
 
 _PLAIN = {
