@@ -8,11 +8,17 @@ from __future__ import annotations
 
 TYPE_CHECKING = False  # importing `typing` would slow every command
 if TYPE_CHECKING:
+    from dataclasses import dataclass
     from typing import Any, Literal
 
     # A name is one word or path, so `a, b` in a file is ambiguous; a text may hold anything.
     Kind = Literal["name", "names", "text", "texts", "switch", "priority", "count"]
     Command = Literal["propose", "amend"]
+else:
+
+    def dataclass(**_options: bool) -> Any:
+        """Only the type checker needs one, to know the arguments of a form."""
+        return lambda plain: plain
 
 
 class Term:
@@ -31,6 +37,7 @@ def _term(kind: Kind, usage: str, help: str, only: Command | None = None) -> Any
     return Term(kind, usage, help, only)
 
 
+@dataclass(kw_only=True)
 class Terms:
     """In the order in which a suggested command gives them. A model reads each help text in every session."""
 

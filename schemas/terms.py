@@ -9,15 +9,15 @@ from ..protocol.terms import Term, Terms
 from .fields import Filled, Names, Priority, Text, Texts, Whole
 
 _FIELDS: dict[str, tuple[Any, Any]] = {
-    "name": (Text | None, None),
+    "name": (Text, None),
     "names": (Texts, []),
-    "text": (Text | None, None),
+    "text": (Text, None),
     "texts": (Texts, []),
     "switch": (bool, False),
-    "priority": (Priority | None, None),
-    "count": (Annotated[Whole, Field(ge=1, le=255)] | None, None),
+    "priority": (Priority, None),
+    "count": (Annotated[Whole, Field(ge=1, le=255)], None),
 }
-_FIELDS_IN_A_FILE = _FIELDS | {"name": (Filled | None, None), "names": (Names, [])}
+_FIELDS_IN_A_FILE = _FIELDS | {"name": (Filled, None), "names": (Names, [])}
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -40,6 +40,7 @@ def with_terms(
         fields: dict[str, Any] = {}
         for term in terms:
             kind, default = (_FIELDS_IN_A_FILE if in_a_file else _FIELDS)[term.kind]
+            kind = kind | None if default is None else kind
             name = f"{term.name}_" if hasattr(model, term.name) else term.name  # it must not hide a method
             fields[name] = kind, Field(default, alias=term.name, description=term.help if term in explained else None)
         return create_model(

@@ -2,64 +2,29 @@
 
 import os
 from abc import abstractmethod
-from typing import Annotated, Any, Self
+from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ....ledger.names import clean_key, clean_title
 from ....protocol import limits
 from ....protocol.durations import parse_duration
 from ....protocol.errors import BadInput
+from ....protocol.terms import AMENDMENT_TERMS, PROPOSAL_TERMS, Term
 from ....protocol.text import command, option
 from ....schemas.faults import faults_of
-from ....schemas.fields import Priority, Text, Texts, Whole
+from ....schemas.fields import Text
+from ....schemas.terms import HasTerms, with_terms
 from ....schemas.unit_proposal import request_fields
 from ..base.access import Reader
 from ..base.lookups import is_gap
 from ..base.request import AttemptNumber, parse_id
 
-_Count = Annotated[Whole, Field(ge=1, le=255)]
-_FLAGS = {
-    "paths": "--path",
-    "provides": "--provides",
-    "needs": "--needs",
-    "fixes": "--fixes",
-    "run": "--run",
-    "key_results": "--kr",
-    "milestones": "--milestone",
-    "checks": "--check",
-    "priority": "--priority",
-    "max_attempts": "--max-attempts",
-    "verifiers": "--verifiers",
-    "body_hash": "--body",
-    "drop_paths": "--drop-path",
-    "drop_needs": "--drop-need",
-    "drop_after": "--drop-after",
-    "supersedes": "--supersedes",
-    "after": "--after",
-    "before": "--before",
-    "queue": "--queue",
-    "take": "--take",
-    "lease": "--lease",
-    "can": "--can",
-    "attempt": "--attempt",
-}
 
-
-class Form(BaseModel):
+class Form(BaseModel, HasTerms):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    body: Text | None = None
-    body_hash: str | None = None
-    paths: Texts = []
-    provides: Texts = []
-    needs: Texts = []
-    after: Texts = []
-    before: Texts = []
-    fixes: Texts = []
-    supersedes: Texts = []
-    queue: bool = False
-    priority: Priority | None = None
+    terms: ClassVar[list[Term]]
     from_root: bool = False  # whether relative paths start at the root, as in a file, or in the caller's folder
 
     @classmethod
@@ -98,9 +63,9 @@ class Form(BaseModel):
 
     def _options(self, reader: Reader) -> list[str]:
         words: list[str] = []
-        for name, flag in _FLAGS.items():
-            value = getattr(self, name, None)
-            if name == "paths" and self.from_root:
+        for term in (term for term in self.terms if term.flag):
+            flag, value = term.flag, getattr(self, term.name)
+            if term.name == "paths" and self.from_root:
                 value = [os.path.relpath(reader.worktree / path, reader.cwd) for path in self.paths]
             if value is True:
                 words.append(flag)
@@ -110,17 +75,10 @@ class Form(BaseModel):
         return words
 
 
+@with_terms(PROPOSAL_TERMS)
 class ProposalForm(Form):
+    terms = PROPOSAL_TERMS
     title: Text
-    run: Text | None = None
-    key_results: Texts = []
-    milestones: Texts = []
-    checks: Texts = []
-    max_attempts: _Count | None = None
-    verifiers: _Count | None = None
-    take: bool = False
-    lease: str | None = None
-    can: Texts = []
     unit: dict[str, Any] | None = None
     unit_file: str | None = None  # where the unit was read, for a suggested command
     automatic: bool = False
@@ -160,15 +118,15 @@ class ProposalForm(Form):
         return command("propose", self.title, *self._options(reader))
 
 
+@with_terms(AMENDMENT_TERMS)
 class AmendmentForm(Form):
+    terms = AMENDMENT_TERMS
     id: str
     attempt: AttemptNumber | None = None
     remembered_attempt: AttemptNumber | None = None  # unlike a stated one, it does not bind the author
     title: Text | None = None
-    drop_paths: Texts = []
-    drop_needs: Texts = []
-    drop_after: Texts = []
 
     def as_command(self, reader: Reader) -> str:
         title = [] if self.title is None else option("--title", self.title)
-        return command("amend", self.id.strip().upper(), *title, *self._options(reader))
+        attempt = [] if self.attempt is None else ["--attempt", str(self.attempt)]
+        return command("amend", self.id.strip().upper(), *title, *self._options(reader), *attempt)
