@@ -10,6 +10,7 @@ SETTINGS_FILE = "workledger.toml"
 LEDGER_FILE = "ledger.json"
 LOCK_FILE = "daemon.lock"
 LOG_FILE = "daemon.log"
+CONVERSATIONS_FOLDER = "conversations"
 OUTSIDE_GIT_FOLDER = ".workledger"
 _LONGEST_SOCKET_BYTES = 100
 

@@ -23,6 +23,9 @@ class Program:
         process: str | None = None,
         installed_as: tuple[str, ...] = (),
         conversation_variable: str | None = None,
+        subagent_variable: str | None = None,
+        has_one_conversation: bool = False,
+        own_process_flag: str | None = None,
         hooks_file: str | None = None,
         server_file: str | None = None,
         user_folder: tuple[str, str] | None = None,
@@ -36,6 +39,9 @@ class Program:
         self.process = process or name  # its executable, and the start of its agents' names
         self.installed_as = installed_as  # parts of the executable's path, where that has another name
         self.conversation_variable = conversation_variable  # holds the conversation's id in its shell
+        self.subagent_variable = subagent_variable  # likewise for a sub-agent's
+        self.has_one_conversation = has_one_conversation  # in each process, at a time
+        self.own_process_flag = own_process_flag  # without it, every terminal's hooks run in one shared process
         self.hooks_file = hooks_file  # from the top of a worktree; None if `setup` does not know the program
         self.server_file = server_file  # where its MCP servers are named
         # For a program that misses the project's hooks in a subfolder: the variable that moves the person's own
@@ -82,6 +88,7 @@ _CLAUDE = Program(
     "Claude Code",
     installed_as=("/claude-code/cli", "/claude/versions/"),
     conversation_variable="CLAUDE_CODE_SESSION_ID",
+    has_one_conversation=True,
     hooks_file=".claude/settings.json",
     server_file=".mcp.json",
     user_folder=("CLAUDE_CONFIG_DIR", "settings.json"),
@@ -98,6 +105,8 @@ _CODEX = Program(
     "Codex",
     installed_as=("/codex-x86_64-", "/codex-aarch64-"),
     conversation_variable="CODEX_SESSION_ID",
+    subagent_variable="CODEX_THREAD_ID",
+    own_process_flag="--no-daemon",
     hooks_file=".codex/hooks.json",
     server_file=".codex/config.toml",
     hooks={"PreToolUse": ("apply_patch",), "SessionStart": ()},
@@ -108,6 +117,7 @@ _CODEX = Program(
 _GEMINI = Program(
     "gemini",
     "Gemini CLI",
+    has_one_conversation=True,
     hooks_file=".gemini/settings.json",
     server_file=".gemini/settings.json",
     user_folder=("GEMINI_CLI_HOME", ".gemini/settings.json"),
@@ -118,6 +128,8 @@ _GEMINI = Program(
 _OPENCODE = Program(
     "opencode",
     "OpenCode",
+    conversation_variable="OPENCODE_SESSION_ID",  # our plugin sets both
+    subagent_variable="OPENCODE_SUBAGENT_ID",
     hooks_file=".opencode/plugins/workledger.js",
     server_file="opencode.json",
     edit_tools=("edit", "write", "apply_patch"),
@@ -128,6 +140,7 @@ _CURSOR = Program(
     "Cursor",
     process="cursor-agent",
     installed_as=("/cursor-agent/versions/",),
+    conversation_variable="CURSOR_CONVERSATION_ID",
     hooks_file=".cursor/hooks.json",
     server_file=".cursor/mcp.json",
     hooks={"preToolUse": ("Write", "Delete")},
@@ -147,5 +160,8 @@ _AIDER = Program(
 _ONLY_RECOGNISED = (Program("goose", "Goose"), Program("amp", "Amp"), Program("copilot", "Copilot CLI"))
 
 PROGRAMS = {it.name: it for it in (_CLAUDE, _CODEX, _GEMINI, _OPENCODE, _CURSOR, _AIDER, *_ONLY_RECOGNISED)}
+CONVERSATION_VARIABLES = frozenset(
+    name for it in PROGRAMS.values() for name in (it.conversation_variable, it.subagent_variable) if name
+)
 HOOK_FILES = {name: program.hooks_file for name, program in PROGRAMS.items() if program.hooks_file}
 RECIPES = {name: program.recipe for name, program in PROGRAMS.items() if program.recipe}
