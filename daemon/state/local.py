@@ -2,12 +2,15 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ...ledger.signing import transaction_hash
 from ...protocol.identifiers import AgentName
+from .activity import Activity
 from .config import require_known_format
 from .database import Database
+from .inbox import Inbox
 
 _FORMAT = 1
 _JOURNAL_ENTRIES = 1000  # far more than can be written between a lost reply and its retry
@@ -40,6 +43,14 @@ class Local(Database):
             if found < _FORMAT:
                 self.connection.executescript(_SCHEMA)
             on_failure.pop_all()
+
+    @cached_property
+    def inbox(self) -> Inbox:
+        return Inbox(self)
+
+    @cached_property
+    def activity(self) -> Activity:
+        return Activity(self)
 
     def journal(self, step: str, raw: bytes) -> None:
         # Two requests can sign equal bytes. The later takes the entry, so only one of them is told that it won.
