@@ -11,6 +11,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "init": ("operating", "Create this repository's ledger"),
         "demo": ("demo", "Play the main job in a scratch repository"),
         "setup": ("integration", "Connect agent programs and git to the ledger"),
+        "doctor": ("doctor", "Check that the guard really runs, for each program and worktree"),
         "import": ("backlog", "Bring in a backlog from another tracker"),
         "help": ("help", "Explain a command"),
     },

@@ -66,16 +66,18 @@ def manager_settings(root: str, manager: str) -> str | None:
     return next(filter(os.path.isfile, (os.path.join(root, name) for name in _MANAGER_SETTINGS[manager])), None)
 
 
-def worktrees_of(home: str) -> list[str]:
-    """The main worktree, then the others that exist."""
-    roots = [home]
-    if common := common_git_folder(home):
+def worktrees_of(root: str) -> list[str]:
+    """The worktrees of this one's repository that exist, with the main one first."""
+    roots = [root]
+    if common := common_git_folder(root):
+        if os.path.basename(common) == ".git":
+            roots.insert(0, os.path.dirname(common))
         linked = os.path.join(common, "worktrees")
         for name in sorted(os.listdir(linked)) if os.path.isdir(linked) else []:
             with suppress(OSError), open(os.path.join(linked, name, "gitdir"), "rb") as pointer:
                 marker = os.path.join(linked, name, os.fsdecode(pointer.read().rstrip(b"\n")))
                 roots.append(os.path.realpath(os.path.dirname(marker)))
-    return [root for root in dict.fromkeys(roots) if os.path.isdir(root)]
+    return list(filter(os.path.isdir, dict.fromkeys(roots)))
 
 
 def unguarded_worktrees(home: str) -> list[str]:

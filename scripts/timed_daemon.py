@@ -13,9 +13,9 @@ from workledger.daemon.process.launcher import launch
 def main(state: str, log_file: str) -> None:
     with open(log_file, "ab", buffering=0) as log:
 
-        def timed_answer(host: Host, message: Any) -> dict[str, Any]:
+        def timed_answer(host: Host, message: Any, *rest: Any) -> dict[str, Any]:
             started = time.perf_counter()
-            reply = answer(host, message)
+            reply = answer(host, message, *rest)
             log.write(f"{message['operation']} {(time.perf_counter() - started) * 1000}\n".encode())
             return reply
 

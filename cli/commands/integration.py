@@ -35,13 +35,13 @@ _TRUSTING = {
 def setup(call: Call) -> Reply:
     """It registers the MCP server, installs the guard's hooks, lets agents use the everyday operations
     and adds a block to AGENTS.md. It keeps whatever else those files hold, and commits nothing."""
-    from ...agents.setup import TOOLS, set_up, set_up_user
+    from ...agents.setup import set_up, set_up_user
 
     given, out = call.arguments, call.out
-    tools = list(dict.fromkeys(tool.lower() for tool in given.tools))
-    if unknown := [tool for tool in tools if tool not in TOOLS]:
-        raise BadInput(f"setup takes {', '.join(TOOLS)}; not {unknown[0][:80]!r}", code="usage")
-    outcome = set_up_user(tools, remove=given.remove) if given.user else set_up(_root(), tools, remove=given.remove)
+    tools = named_tools(given.tools)
+    outcome = (
+        set_up_user(tools, remove=given.remove) if given.user else set_up(worktree_root(), tools, remove=given.remove)
+    )
     _report(out, outcome)
     _report_grants(out, outcome)
     if not given.remove and not given.user:
@@ -52,6 +52,7 @@ def setup(call: Call) -> Reply:
             out.block("\n".join(steps), indent="  ")
         if not locate(".").has_ledger:
             out.commands("There is no ledger here yet:", ["workledger init"])
+        out.commands("To see whether the guard really runs:", ["workledger doctor"])
     return outcome
 
 
@@ -69,7 +70,7 @@ def uninstall(call: Call) -> Reply:
     from ...agents.setup import TOOLS, set_up
     from ...agents.uninstalling import delete_ledger, require_deletable, write_open_work
 
-    given, ledger, root = call.arguments, call.ledger, _root()
+    given, ledger, root = call.arguments, call.ledger, worktree_root()
     state, has_ledger = Path(ledger.state_dir), locate(".").has_ledger
     file = Path(given.output).absolute() if given.output else root / _OPEN_WORK_FILE
     written, purges = None, given.purge and has_ledger
@@ -137,7 +138,16 @@ def execute(call: Call) -> Reply:
         raise kind(f"cannot run {words[0]}: {error.strerror}", code="cannot_run") from None
 
 
-def _root() -> Path:
+def named_tools(typed: list[str]) -> list[str]:
+    from ...agents.setup import TOOLS
+
+    tools = list(dict.fromkeys(tool.lower() for tool in typed))
+    if unknown := [tool for tool in tools if tool not in TOOLS]:
+        raise BadInput(f"the tools are {', '.join(TOOLS)}; not {unknown[0][:80]!r}", code="usage")
+    return tools
+
+
+def worktree_root() -> Path:
     from pathlib import Path
 
     if not (root := locate(".").root):

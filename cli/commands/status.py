@@ -28,7 +28,7 @@ def status(call: Call) -> Reply:
     for cycle in reply["cycles"]:
         out.line(Styled("These wait for each other, so amend or withdraw one: ", "red"), " -> ".join(cycle))
     if unguarded := reply.get("unguarded_worktrees"):
-        out.line(Styled("No guard runs in: ", "yellow"), few(unguarded, 3), ". See `workledger setup --help`.")
+        out.line(Styled("No guard runs in: ", "yellow"), few(unguarded, 3), ". `workledger doctor` gives the fix.")
     views.notices(out, reply)
     if steps := _next_steps(reply):
         out.heading("Next")

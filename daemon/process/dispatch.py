@@ -2,6 +2,7 @@
 
 import logging
 import sqlite3
+import threading
 from typing import Any
 
 from pydantic import ValidationError
@@ -26,10 +27,10 @@ from .operations import find_operation
 _log = logging.getLogger(__name__)
 
 
-def answer(host: Host, message: Any) -> dict[str, Any]:
+def answer(host: Host, message: Any, hung_up: threading.Event | None = None) -> dict[str, Any]:
     """Never raises."""
     try:
-        return {"result": _serve(host, message)}
+        return {"result": _serve(host, message, hung_up)}
     except WorkLedgerError as error:
         return as_reply(error)
     except (OSError, sqlite3.OperationalError) as error:
@@ -47,8 +48,10 @@ def as_reply(error: WorkLedgerError) -> dict[str, Any]:
     return {"error": error.to_json(), "exit_code": error.exit_code}
 
 
-def _serve(host: Host, message: Any) -> Any:
+def _serve(host: Host, message: Any, hung_up: threading.Event | None) -> Any:
     request = parse(Request, message, "the request")
+    if hung_up:
+        request._hung_up = hung_up
     _require_unicode(request)
     operation = find_operation(request.operation)
     admin, access = Admin(host, request), operation.access(host, request)

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import select
 import signal
 import socket
 import sys
@@ -27,6 +28,23 @@ _TICK_SECONDS = 0.25
 _SILENT_CLIENT_SECONDS = 30
 _IDLE_WITHOUT_LEDGER_SECONDS = 1
 _LAST_REQUESTS_SECONDS = 20
+
+
+class _HungUp(threading.Event):
+    """Looks at the connection when it is asked, so that a request needs no thread to watch it."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        super().__init__()
+        self._poll = select.poll()
+        self._poll.register(connection, select.POLLHUP)
+        self._polling = threading.Lock()
+
+    def is_set(self) -> bool:
+        with self._polling:
+            return super().is_set() or bool(self._poll.poll(0))
+
+    def wait(self, timeout: float | None = None) -> bool:
+        return super().wait(timeout) or self.is_set()
 
 
 class Server:
@@ -95,12 +113,12 @@ class Server:
                 if not self._owns_folder():
                     self._stop()
                 elif line:
-                    connection.sendall(wire.encode(self._reply(line)))
+                    connection.sendall(wire.encode(self._reply(line, _HungUp(connection))))
         finally:
             self._last_request = time.monotonic()
             self._clients.discard(threading.current_thread())
 
-    def _reply(self, line: bytes) -> dict[str, Any]:
+    def _reply(self, line: bytes, hung_up: threading.Event) -> dict[str, Any]:
         try:
             message = wire.decode(line)
         except (ValueError, RecursionError):
@@ -112,7 +130,7 @@ class Server:
             return {"result": {}}
         if message.get("version") != VERSION:
             return as_reply(Failure(f"this daemon is WorkLedger {VERSION}", code=wire.OTHER_VERSION))
-        return answer(self._host, message)
+        return answer(self._host, message, hung_up)
 
 
 def _idle_seconds(home: Path) -> int:

@@ -1,9 +1,10 @@
 """A request as it arrives, and the checks that many of its arguments share."""
 
 import re
+import threading
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PrivateAttr
 
 from ....protocol.errors import BadInput
 from ....protocol.identifiers import ProposalId
@@ -23,6 +24,12 @@ class Request(BaseModel):
     cwd: Any  # a path may hold bytes that are not text, which pydantic's `str` refuses
     root: Any = None
     secrets: dict[str, Any] | None = Field(None, repr=False)  # the caller's variables of protocol/variables.py
+    _hung_up: threading.Event = PrivateAttr(default_factory=threading.Event)
+
+    @property
+    def hung_up(self) -> threading.Event:
+        """Set once the caller has stopped waiting. Long work then stops, and gives no verdict."""
+        return self._hung_up
 
 
 def parse_id(text: str, letter: str) -> int:
