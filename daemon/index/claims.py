@@ -12,6 +12,7 @@ from .index import Index
 class Held:
     proposal: ProposalId
     path: str
+    since: int  # an event's number: of two claims, the lower came first
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,8 @@ def overlapping(index: Index, path: Hashed) -> list[Held]:
     above = [node_of(path[:depth]) for depth in range(len(path))]
     node = node_of(path)
     rows = index.rows(
-        f"SELECT proposal, path FROM path_claims WHERE node IN ({', '.join('?' * len(above))}) "
-        "UNION ALL SELECT proposal, path FROM path_claims WHERE node >= ? AND node < ? ORDER BY 1, 2",
+        f"SELECT proposal, path, since FROM path_claims WHERE node IN ({', '.join('?' * len(above))}) "
+        "UNION ALL SELECT proposal, path, since FROM path_claims WHERE node >= ? AND node < ? ORDER BY 1, 2",
         *above,
         node,
         node + "~",
@@ -59,7 +60,7 @@ def publication(index: Index, key: str) -> Publication | None:
     """The live holder's latest version, else the delivered one."""
     row = index.row(
         "SELECT version, proposal, document FROM publications JOIN keys USING (key) "
-        "WHERE key = ? AND proposal IN (holder, delivered_by) ORDER BY version DESC LIMIT 1",
+        "WHERE key = ? AND proposal IN (holder, delivered_by) AND NOT taken_back ORDER BY version DESC LIMIT 1",
         key,
     )
     return Publication(*row) if row else None

@@ -12,7 +12,7 @@ from .projection import Projection
 
 _ROWS_NAMED = 3
 # What follows from the events alone. The other tables also hold words from bodies.
-_WORDLESS_TABLES = ("events", "members", "dependencies", "publications", "meta")
+_WORDLESS_TABLES = ("events", "members", "dependencies", "beside", "publications", "meta")
 _ROWS = {
     "meta": "SELECT * FROM {}.meta WHERE name IN (SELECT name FROM main.meta)",  # the rest is the scanner's own
     "sqlite_master": "SELECT name, type, tbl_name, sql FROM {}.sqlite_master",

@@ -52,6 +52,8 @@ def _add(tally: dict[str, Any], event: Event) -> None:
     counted = _COUNTED.get(name)
     if name == "MilestoneAccepted" and fields["progress"]["phase"] == "done":
         counted = "done"
+    elif name == "Reopened":
+        tally["counts"]["done"] = max(tally["counts"].get("done", 0) - 1, 0)
     elif name == "GapOpened" and fields["origin"] == "reported":
         counted = "gaps_reported"
     elif name == "RefusalRecorded":

@@ -1,7 +1,7 @@
 """Applies the events of a proposal's life to the index."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 from ...ledger.calls import Terms
@@ -11,7 +11,7 @@ from ...ledger.paths import PathRules, split_claimed
 from ...offchain.store import EMPTY
 from ...protocol.errors import BadInput
 from ...schemas.records import ProposalRecord
-from . import claims
+from . import claims, proposals
 from .body_reader import BodyReader
 from .dependencies import Dependencies
 from .index import Index, compact
@@ -25,13 +25,20 @@ class ProposalProjection:
         self.handlers: dict[str, Callable[[Event], None]] = {
             "Proposed": self._proposed,
             "Amended": self._amended,
+            "StanceSet": self._stance_set,
             "Ordered": self._dependency_added,
             "NeedAdded": self._dependency_added,
             "Withdrawn": self._withdrawn,
+            "Reopened": self._reopened,
+            "AttemptBegan": self._attempt_began,
+            "StartedOn": self._attempt_began,
+            "HandedOver": self._handed_over,
+            "AttemptEnded": self._attempt_ended,
+            "Reworked": self._attempt_ended,
             "Submitted": self._submitted,
             "InterfacePublished": self._published,
             "MilestoneAccepted": self._milestone_accepted,
-            **dict.fromkeys(["AttemptBegan", "Renewed", "AttemptEnded", "Retried", "Approved"], self._progressed),
+            **dict.fromkeys(["Renewed", "Paused", "Retried", "Approved"], self._progressed),
         }
 
     def _proposed(self, event: Event) -> None:
@@ -50,22 +57,29 @@ class ProposalProjection:
             verifiers=plan["verifiers"],
             created_at=event.time,
         )
-        self._set_terms(event, terms)
+        self._set_terms(event, terms, {})
 
     def _amended(self, event: Event) -> None:
         id, terms = event.fields["id"], event.fields["terms"]
         held = self._terms(id)
-        self._free_paths(id, held)
+        held_since = self._free_paths(id, held)
         self._index.update("proposals", id, revision=event.fields["revision"])
         kept = {name: list(dict.fromkeys(held[name] + terms[name])) for name in ("provides", "supersedes")}
-        self._set_terms(event, terms | kept)
+        self._set_terms(event, terms | kept, held_since)
 
-    def _set_terms(self, event: Event, terms: Terms) -> None:
+    def _stance_set(self, event: Event) -> None:
+        id = event.fields["id"]
+        self._index.update("proposals", id, stance=event.fields["stance"])
+        for other in event.fields["beside"]:
+            self._index.insert("beside", proposal=id, other=other)
+            self._index.insert("beside", proposal=other, other=id)
+
+    def _set_terms(self, event: Event, terms: Terms, held_since: Mapping[str, int]) -> None:
         index, id = self._index, event.fields["id"]
         record = self._reader.read(ProposalRecord, terms["document"])
         if not record or title_hash(record.title) != terms["title"]:
             record = ProposalRecord(title=BodyReader.placeholder(terms["document"]), body=EMPTY)
-        record = record.model_copy(update={"paths": self._hold_paths(id, terms, record.paths)})
+        record = record.model_copy(update={"paths": self._hold_paths(id, terms, record.paths, held_since)})
         self._name_keys(terms, record.keys)
         index.update(
             "proposals",
@@ -82,19 +96,22 @@ class ProposalProjection:
         self._dependencies.replace(id, terms)
         self._reader.make_searchable(f"P{id}", record.title, record.body)
 
-    def _hold_paths(self, id: int, terms: Terms, declared: Sequence[str]) -> list[str]:
+    def _hold_paths(self, id: int, terms: Terms, declared: Sequence[str], held_since: Mapping[str, int]) -> list[str]:
         """The chain says what is held. The record only lends names, and a claim that it leaves out still shows."""
         rules = PathRules(bool(self._index.meta("case_sensitive")))
         names = {rules.hashed(path): path for path in declared}
+        now = self._index.last_event_number()
         for hashed in split_claimed(terms["paths"]):
             node = claims.node_of(hashed)
             path = names.setdefault(hashed, f"(unreadable)/{node}".removesuffix("/"))
-            self._index.insert("path_claims", node=node, proposal=id, path=path)
+            self._index.insert("path_claims", node=node, proposal=id, path=path, since=held_since.get(node, now))
         return list(names.values())
 
-    def _free_paths(self, id: int, terms: Terms) -> None:
-        for hashed in split_claimed(terms["paths"]):
-            self._index.run("DELETE FROM path_claims WHERE node = ? AND proposal = ?", claims.node_of(hashed), id)
+    def _free_paths(self, id: int, terms: Terms) -> dict[str, int]:
+        """Gives since when each node was held."""
+        statement = "DELETE FROM path_claims WHERE node = ? AND proposal = ? RETURNING since"
+        nodes = map(claims.node_of, split_claimed(terms["paths"]))
+        return {node: since for node in nodes for since in self._index.column(statement, node, id)}
 
     def _name_keys(self, terms: Terms, spellings: list[str]) -> None:
         """A key keeps the spelling of its latest provider or, until it has one, of the first to need it."""
@@ -130,7 +147,21 @@ class ProposalProjection:
             updated_at=event.time,
         )
 
+    def _attempt_began(self, event: Event) -> None:
+        self._progressed(event)
+        self._index.update("proposals", event.fields["id"], base=event.fields.get("base"))
+
+    def _handed_over(self, event: Event) -> None:
+        self._progressed(event)
+        self._index.update("proposals", event.fields["id"], author=event.fields["author"])
+
+    def _attempt_ended(self, event: Event) -> None:
+        is_rejected = event.fields.get("outcome", "returned") in ("rejected", "returned")
+        self._flag_started_on(event, "was rejected" if is_rejected else "is no longer submitted")
+        self._progressed(event)
+
     def _submitted(self, event: Event) -> None:
+        self._flag_started_on(event, "was submitted anew")
         self._progressed(event)
         fields = event.fields
         self._index.update("proposals", fields["id"], submission=fields["submission"], report=fields["report"])
@@ -147,11 +178,25 @@ class ProposalProjection:
 
     def _milestone_accepted(self, event: Event) -> None:
         self._progressed(event)
-        self._index.update("proposals", event.fields["id"], flags="[]")
+        self._index.update("proposals", event.fields["id"], flags="[]", base=None)
+        self._index.run("UPDATE proposals SET base = NULL WHERE base = ?", event.fields["id"])
         if event.fields["progress"]["phase"] == "done":
             self._close(event.fields["id"], delivered=True)
 
+    def _reopened(self, event: Event) -> None:
+        """The `Amended` that follows holds its claims again."""
+        id, index = event.fields["id"], self._index
+        self._progressed(event)
+        if event.fields["progress"]["milestone"] == 0:
+            index.run("UPDATE publications SET taken_back = 1 WHERE proposal = ?", id)
+        dependents = self._dependencies.reconsider(f"P{id}")
+        for key in self._terms(id)["provides"]:
+            index.run("UPDATE keys SET holder = ?, delivered_by = NULL WHERE key = ?", id, key)
+            dependents += self._dependencies.reconsider(key)
+        self._flag(dependents, id, f"P{id}, which it depends on, was reopened")
+
     def _withdrawn(self, event: Event) -> None:
+        self._flag_started_on(event, "was withdrawn")
         self._index.update("proposals", event.fields["id"], phase="withdrawn", flags="[]", updated_at=event.time)
         self._close(event.fields["id"], delivered=False)
 
@@ -171,9 +216,15 @@ class ProposalProjection:
                 label = claims.key_state(self._index, key).label
                 self._flag(dependents, id, f"P{id}, which was to provide {label}, was withdrawn")
 
-    def _flag(self, dependents: list[int], cause: int, text: str) -> None:
+    def _flag_started_on(self, event: Event, what: str) -> None:
+        base = event.fields["id"]
+        self._flag(proposals.started_on(self._index, base), base, f"P{base}, which it was started on, {what}")
+
+    def _flag(self, dependents: Sequence[int], cause: int, text: str) -> None:
+        is_new = "NOT EXISTS (SELECT 1 FROM json_each(flags) WHERE value = ?1)"
+        statement = f"UPDATE proposals SET flags = json_insert(flags, '$[#]', ?1) WHERE id = ?2 AND {is_new}"
         for id in set(dependents) - {cause}:
-            self._index.run("UPDATE proposals SET flags = json_insert(flags, '$[#]', ?) WHERE id = ?", text, id)
+            self._index.run(statement, text, id)
 
     def _terms(self, id: int) -> Terms:
         return json.loads(self._index.value("SELECT terms FROM proposals WHERE id = ?", id))

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, cast
 
 from ...ledger.abi import ENUMS
-from ...ledger.calls import Ref, Terms
+from ...ledger.calls import Ref, Stance, Terms
 from ...ledger.events import Event
 from ...ledger.names import title_hash
 from ...protocol.identifiers import ProposalId
@@ -27,7 +27,7 @@ TURN = "priority, unblocks DESC, id"
 # Schedule.stateOf, for reads: asking the contract for each row would take a thousand times as long.
 STATE = """CASE
     WHEN phase = 'building' AND lease_end > ?1 THEN 'building'
-    WHEN phase = 'building' AND failures + 1 >= max_attempts THEN 'stuck'
+    WHEN phase = 'building' AND lease_end != 0 AND failures + 1 >= max_attempts THEN 'stuck'
     WHEN phase IN ('open', 'building') THEN CASE WHEN blocked THEN 'waiting' ELSE 'ready' END
     ELSE phase END"""
 
@@ -53,6 +53,8 @@ class Proposal:
     revision: int
     submission: str | None
     report: str | None
+    stance: Stance
+    base: ProposalId | None
     blocked: int
     unblocks: int
     flags: str
@@ -84,6 +86,11 @@ class Proposal:
     @property
     def is_live(self) -> bool:
         return self.phase not in ("done", "withdrawn")
+
+    @property
+    def is_paused(self) -> bool:
+        """Its builder may resume the attempt, and anyone may take it over at no cost."""
+        return self.phase == "building" and not self.lease_end
 
     @property
     def is_automatic(self) -> bool:
@@ -172,6 +179,11 @@ def live(index: Index, now: int, address: str, limit: int, *, own: bool) -> tupl
 
 def submitted(index: Index, now: int) -> list[Proposal]:
     return select(index, now, "WHERE phase = 'submitted' ORDER BY id")
+
+
+def started_on(index: Index, base: ProposalId) -> list[ProposalId]:
+    """The running attempts that were started on this proposal's unlanded work."""
+    return index.column("SELECT id FROM proposals WHERE base = ? AND phase IN ('building', 'submitted')", base)
 
 
 def has_submitted(index: Index) -> bool:

@@ -24,7 +24,8 @@ CREATE TABLE proposals (
     id INTEGER PRIMARY KEY, hash TEXT, author TEXT, run INTEGER, key_results TEXT, priority INTEGER,
     phase TEXT, milestone INTEGER, last_milestone INTEGER, attempt INTEGER DEFAULT 0, failures INTEGER DEFAULT 0,
     max_attempts INTEGER, approvals INTEGER DEFAULT 0, verifiers INTEGER, builder TEXT, lease_end INTEGER DEFAULT 0,
-    revision INTEGER DEFAULT 0, submission TEXT, report TEXT,
+    revision INTEGER DEFAULT 0, submission TEXT, report TEXT, stance TEXT DEFAULT 'default',
+    base INTEGER, -- what its latest attempt was started on, until that submission's milestone is accepted
     blocked INTEGER DEFAULT 0, -- whether a dependency is unmet
     unblocks INTEGER DEFAULT 0, -- how many proposals wait for it, directly or not
     flags TEXT DEFAULT '[]', request TEXT, record TEXT, terms TEXT, created_at INTEGER, updated_at INTEGER
@@ -34,13 +35,23 @@ CREATE INDEX proposals_by_request ON proposals (request);
 CREATE INDEX proposals_by_run ON proposals (run) WHERE run != 0;
 CREATE INDEX proposals_flagged ON proposals (id) WHERE flags != '[]';
 CREATE INDEX proposals_automatic ON proposals (phase) WHERE instr(record, '"automatic":true');
+CREATE INDEX proposals_by_base ON proposals (base) WHERE base IS NOT NULL;
 CREATE INDEX proposals_awaited ON proposals (unblocks) WHERE unblocks != 0;
 
 -- Live claims only. A node is the start of each segment's hash, each followed by a slash.
-CREATE TABLE path_claims (node TEXT, proposal INTEGER, path TEXT, PRIMARY KEY (node, proposal)) WITHOUT ROWID;
+CREATE TABLE path_claims (
+    node TEXT, proposal INTEGER, path TEXT,
+    since INTEGER, -- the number of the event from which it has held the path
+    PRIMARY KEY (node, proposal)
+) WITHOUT ROWID;
+
+-- Two proposals of which one has named the other, once in each order. Like the contract, it forgets none.
+CREATE TABLE beside (proposal INTEGER, other INTEGER, PRIMARY KEY (proposal, other)) WITHOUT ROWID;
 
 CREATE TABLE keys (key TEXT PRIMARY KEY, label TEXT, holder INTEGER, delivered_by INTEGER) WITHOUT ROWID;
-CREATE TABLE publications (key TEXT, version INTEGER, proposal INTEGER, document TEXT, PRIMARY KEY (key, version));
+CREATE TABLE publications (
+    key TEXT, version INTEGER, proposal INTEGER, document TEXT, taken_back INTEGER DEFAULT 0, PRIMARY KEY (key, version)
+);
 
 -- Of live proposals only. `target` is a key or P<id>; `blocker` is who must move first, if anyone claims it.
 CREATE TABLE dependencies (

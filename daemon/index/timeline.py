@@ -52,9 +52,9 @@ def _lane(index: Index, id: int, history: list[tuple[int, Event]], wall_seconds:
             continue
         if spans:
             spans[-1]["end"] = second
-        phase, outcome = entered, "done" if entered == "done" else outcome
+        phase, outcome = entered, {"done": "done", "withdrawn": outcome}.get(entered, "live")
         if kind := _SPAN_KINDS.get(entered):
-            agent = index.name_of(event.actor) if kind == "building" else None
+            agent = index.name_of(fields["progress"]["builder"]) if kind == "building" else None
             spans.append({"kind": kind, "start": second, "end": wall_seconds, "agent": agent})
     title = index.value("SELECT json_extract(record, '$.title') FROM proposals WHERE id = ?", id)
     words = {"id": f"P{id}", "title": shorten(title, _TITLE_CHARACTERS), "outcome": outcome}

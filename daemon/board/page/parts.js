@@ -7,12 +7,14 @@ const RELATIVE = new Intl.RelativeTimeFormat("en", { style: "narrow" });
 const EVENT_STATES = {
   proposed: "ready", taken: "building", submitted: "submitted", approved: "submitted", accepted: "done",
   published: "done", key_result: "done", gap_closed: "done", refused: "stuck", attempt_ended: "stuck",
-  gap_opened: "waiting", blocked: "waiting", intervened: "waiting",
+  gap_opened: "waiting", blocked: "waiting", intervened: "waiting", reopened: "stuck", rework: "stuck", landed: "done",
 };
 const EVENT_WORDS = {
   founded: "created the ledger", taken: "took", attempt_ended: "ended an attempt at", key_result: "judged a key result of",
   gap_opened: "opened", gap_closed: "closed", gap_reported: "reported", noted: "left a note on", refused: "was refused",
   run_started: "started", run_ended: "ended", reasoned: "gave reasons for", published: "published the interface of",
+  stance: "set the stance of", started_on: "chose a base for", handed_over: "handed over", rework: "asked for rework on",
+  landed: "saw the landing of",
 };
 
 /** `element("a.card.wide", {href}, ...children)`. Children that are false, null or empty are left out. */

@@ -32,15 +32,22 @@ _KINDS = {
     "Intervened": "intervened",
     "Proposed": "proposed",
     "Amended": "amended",
+    "StanceSet": "stance",
     "Ordered": "ordered",
     "NeedAdded": "blocked",
     "Withdrawn": "withdrawn",
+    "Reopened": "reopened",
     "AttemptBegan": "taken",
+    "StartedOn": "started_on",
     "Renewed": "renewed",
+    "Paused": "paused",
+    "HandedOver": "handed_over",
     "AttemptEnded": "attempt_ended",
     "Retried": "retried",
     "Submitted": "submitted",
     "Approved": "approved",
+    "Reworked": "rework",
+    "Landed": "landed",
     "InterfacePublished": "published",
     "MilestoneAccepted": "accepted",
     "GapOpened": "gap_opened",
@@ -52,7 +59,7 @@ _KINDS = {
     "RefusalRecorded": "refused",
 }
 _STORED = ("document", "note", "evidence", "report", "text", "task")
-_PLAIN = ("model", "code", "outcome", "reason", "origin", "met", "name", "milestone")
+_PLAIN = ("model", "code", "outcome", "reason", "origin", "met", "name", "milestone", "stance")
 
 
 @operation("log")
@@ -122,6 +129,9 @@ def _summary(records: Records, event: Event) -> str:
             document = fields["terms"]["document"]
             title = bodies.record(ProposalRecord, document).title
             return title if title_hash(title) == fields["terms"]["title"] else BodyReader.placeholder(document)
+        case "StanceSet":
+            beside = ", ".join(f"P{id}" for id in fields["beside"])
+            return f"{fields['stance']}, beside {beside}" if beside else fields["stance"]
         case "Ordered":
             return f"put after P{fields['predecessor']}"
         case "NeedAdded" | "InterfacePublished":
@@ -130,6 +140,15 @@ def _summary(records: Records, event: Event) -> str:
             return fields["reason"]
         case "AttemptBegan" | "Submitted":
             return f"milestone {progress['milestone']}, attempt {progress['attempt']}"
+        case "StartedOn":
+            return f"on the submission of P{fields['base']}"
+        case "Paused":
+            return f"attempt {progress['attempt']}"
+        case "HandedOver":
+            builder = f", and its builder {index.name_of(progress['builder'])}" if progress["attempt"] else ""
+            return f"its author is {index.name_of(fields['author'])}{builder}"
+        case "Reworked" | "Reopened":
+            return bodies.record(VerdictRecord, fields["note"]).text if int(fields["note"], 16) else ""
         case "Renewed":
             return f"until {iso(progress['leaseEnd'])}"
         case "AttemptEnded":
@@ -137,7 +156,7 @@ def _summary(records: Records, event: Event) -> str:
             return (
                 f"attempt {progress['attempt']} {fields['outcome']}{' (stuck)' * (progress['phase'] == 'stuck')}{why}"
             )
-        case "Approved":
+        case "Approved" | "Landed":
             return bodies.record(VerdictRecord, fields["evidence"]).text
         case "MilestoneAccepted":
             return f"milestone {fields['milestone']}{', and it is done' * (progress['phase'] == 'done')}"
