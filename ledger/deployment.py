@@ -8,13 +8,14 @@ from eth_abi.abi import encode
 from eth_hash.auto import keccak
 
 from ..contracts.artifact import artifact
-from .abi import Call
+from .abi import Call, decode_log
 from .rpc import Rpc, from_hex, to_hex
 from .sender import Receipt, Sender
 from .signing import Key, encode_rlp
 
-_GAS_PER_CODE_BYTE = 220
-_GAS_PER_CREATION = 150_000
+_GAS_TO_SEND_A_BYTE = 20
+_GAS_TO_INITIALISE = 100_000  # for each contract, on average
+_PROBE_BYTES = 4096
 
 ITSELF = "itself"
 
@@ -34,10 +35,25 @@ def deploy(sender: Sender, owner: Key, owner_name: str, case_sensitive: bool, pa
     return Founding(_created(receipt), receipt.block)
 
 
-def most_deployment_gas() -> int:
-    """A little over what `deploy` uses."""
+def find_founding(rpc: Rpc) -> Founding | None:
+    """On an embedded chain, which begins with its deployment."""
+    last = min(int(rpc.request("eth_blockNumber", []), 16), 2 * len(artifact()))
+    for log in rpc.request("eth_getLogs", [{"fromBlock": "0x0", "toBlock": hex(last)}]):
+        if (event := decode_log(log)) and event[0] == "Founded":
+            return Founding(log["address"].lower(), int(log["blockNumber"], 16))
+    return None
+
+
+def most_deployment_gas(rpc: Rpc) -> int:
+    """A little over what `deploy` uses, at the price that this network puts on code."""
+
+    def estimate(size: int) -> int:
+        return int(rpc.request("eth_estimateGas", [{"data": f"0x61{size:04x}6000f3"}]), 16)  # creates `size` zeros
+
+    creation = estimate(0)
+    byte = (estimate(_PROBE_BYTES) - creation) // _PROBE_BYTES
     code_bytes = sum(len(contract["creation"]) // 2 for contract in artifact().values())
-    return code_bytes * _GAS_PER_CODE_BYTE + len(artifact()) * _GAS_PER_CREATION
+    return code_bytes * (byte + _GAS_TO_SEND_A_BYTE) + len(artifact()) * (creation + _GAS_TO_INITIALISE)
 
 
 def deploy_code(sender: Sender, payer: Key, reusable: Mapping[str, bytes]) -> dict[str, str]:

@@ -82,7 +82,9 @@ class _Audit:
 
     def open(self, clock: Clock) -> Sources | None:
         config = None
-        with self.findings.checking("state", self._state / LEDGER_FILE, f"put the file back; or {_RESTORE}"):
+        with self.findings.checking(
+            "state", self._state / LEDGER_FILE, "delete what is left of it, and run `workledger init`"
+        ):
             config = read_config(self._state)
         if config:
             if config.rpc:

@@ -3,6 +3,7 @@
 import logging
 import sqlite3
 import threading
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -21,6 +22,8 @@ from ..service.base.access import Admin, Records
 from ..service.base.operation import Operation
 from ..service.base.request import Request
 from ..service.reading.rejections import explain
+from ..state.config import LOCAL_FILE
+from ..state.database import is_damaged
 from ..state.environment import using
 from .operations import find_operation
 
@@ -36,7 +39,7 @@ def answer(host: Host, message: Any, hung_up: threading.Event | None = None) -> 
     except (OSError, sqlite3.OperationalError) as error:
         return as_reply(Failure(f"cannot use the ledger in {host.state}: {error}", code="disk"))
     except sqlite3.DatabaseError as error:
-        return as_reply(Failure(f"the index is damaged ({error}): run `workledger reindex`", code="damaged"))
+        return as_reply(_damage(host.state, error))
     except RpcError as error:
         return as_reply(Failure(f"the chain answered with an error: {error}", code="chain_error"))
     except Exception as error:
@@ -46,6 +49,17 @@ def answer(host: Host, message: Any, hung_up: threading.Event | None = None) -> 
 
 def as_reply(error: WorkLedgerError) -> dict[str, Any]:
     return {"error": error.to_json(), "exit_code": error.exit_code}
+
+
+def _damage(state: Path, error: sqlite3.DatabaseError) -> Failure:
+    """SQLite does not say which file it means. The chain's own faults never come this way."""
+    message = f"the index is damaged ({error}): run `workledger reindex`"
+    if is_damaged(state / LOCAL_FILE):
+        message = (
+            f"{state / LOCAL_FILE} is damaged ({error}): run `workledger reindex`, which starts a new one. "
+            "No claim is lost, and builders then name their attempts with --attempt"
+        )
+    return Failure(message, code="damaged", next=["workledger reindex"])
 
 
 def _serve(host: Host, message: Any, hung_up: threading.Event | None) -> Any:

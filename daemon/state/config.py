@@ -15,6 +15,7 @@ LOCAL_FILE = "local.sqlite"
 BODIES_FOLDER = "bodies"
 KEYS_FOLDER = "keys"
 SYNCED_FILE = "synced"
+FOUNDING_MARK = "founding"  # present while `init` or `restore` is at work
 
 
 class _Versioned(BaseModel):
@@ -38,7 +39,19 @@ def read_config(state: Path) -> Config:
         require_known_format(_Versioned.model_validate_json(content).format, STATE_FORMAT, f"the ledger in {state}")
         return Config.model_validate_json(content)
     except ValidationError as error:
-        raise Failure(f"{file} is damaged: {error.errors()[0]['msg']}", code="damaged") from None
+        message = f"{file} is damaged ({error.errors()[0]['msg']}): delete it, and `workledger init` writes it again"
+        raise Failure(message, code="damaged") from None
+
+
+def has_lost_config(state: Path) -> bool:
+    """Whether a whole embedded chain is here without its ledger.json."""
+    return (state / CHAIN_FILE).exists() and not any((state / name).exists() for name in (LEDGER_FILE, FOUNDING_MARK))
+
+
+def require_config(state: Path) -> None:
+    if has_lost_config(state):
+        message = f"{state} holds a chain, and its {LEDGER_FILE} is missing: `workledger init` writes that file again"
+        raise Failure(message, code="damaged", next=["workledger init"])
 
 
 def write_config(state: Path, config: Config) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from contextlib import closing
 
 import pytest
 from eth_account import Account
@@ -10,6 +11,7 @@ from support.faulty_proxy import early_receipts, result
 from support.networks import admit, ask, clone_of, found_on, fund
 from workledger.client import BadInput, Failure, NotFound, Refused
 from workledger.ledger.deployment import most_deployment_gas
+from workledger.ledger.remote import RemoteChain
 from workledger.ledger.signing import Key
 
 SECRET = "s3cr3tPr0viderKey"
@@ -41,7 +43,8 @@ def test_init_names_the_address_to_fund_and_then_works(bare_project, machine, an
     reply = api.init(rpc=anvil_url)
     blocks = range(before + 1, int(ask(anvil_url, "eth_blockNumber"), 16) + 1)
     used = sum(int(ask(anvil_url, "eth_getBlockByNumber", hex(number), False)["gasUsed"], 16) for number in blocks)
-    assert used <= most_deployment_gas() < 1.2 * used
+    with closing(RemoteChain(anvil_url)) as chain:
+        assert used <= most_deployment_gas(chain) < 1.2 * used
     assert (reply["created"], reply["address"], reply["member"]) == (True, address, True)
     assert "no IPFS" in reply["notices"][0]
     named = tomllib.loads((bare_project.path / "workledger.toml").read_text())["ledger"]

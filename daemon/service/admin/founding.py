@@ -9,7 +9,7 @@ from typing import Any
 
 import tomlkit
 
-from ....ledger.deployment import Founding, deploy, most_deployment_gas
+from ....ledger.deployment import Founding, deploy, find_founding, most_deployment_gas
 from ....ledger.embedded.chain import EmbeddedChain
 from ....ledger.sender import OutOfGas, Reverted, Sender
 from ....ledger.signing import Key
@@ -18,13 +18,24 @@ from ....protocol import replies
 from ....protocol.durations import parse_duration
 from ....protocol.errors import Failure, Refused
 from ....protocol.files import write_durably
+from ....protocol.git import require_recent_git
 from ....protocol.identifiers import AgentName
 from ....protocol.location import SETTINGS_FILE
 from ....protocol.text import command
 from ....protocol.variables import IPFS_URL, RPC_URL
 from ...chain.funding import balance_wei, ether
 from ...network.ipfs_link import IpfsLink
-from ...state.config import BODIES_FOLDER, CHAIN_FILE, INDEX_FILE, KEYS_FOLDER, Config, write_config
+from ...state.config import (
+    BODIES_FOLDER,
+    CHAIN_FILE,
+    FOUNDING_MARK,
+    INDEX_FILE,
+    KEYS_FOLDER,
+    Config,
+    has_lost_config,
+    require_config,
+    write_config,
+)
 from ...state.database import remove_database
 from ...state.environment import KEY_VARIABLES, given_key, recordable_url, resolve_url
 from ...state.keyring import Keyring, clean_agent_name
@@ -32,8 +43,6 @@ from ...state.settings import load_settings
 from ..base.access import Admin
 from ..base.operation import operation
 from .joining import join_as_named, main_worktree, placement_view
-
-FOUNDING_MARK = "founding"
 
 _Deploy = Callable[[Sender, Key], Founding]
 
@@ -49,6 +58,8 @@ def init(
 ) -> replies.Deployment:
     host, home = admin.host, main_worktree(admin)
     with host.lock:
+        if has_lost_config(host.state):
+            _describe_again(host.state, home)
         if not host.has_ledger and not separate and (named := load_settings(home).ledger):
             if not named.get("rpc"):
                 raise Refused(
@@ -65,6 +76,14 @@ def init(
     if not created:
         _require_as_asked(admin, rpc, ipfs, case_sensitive)
     return {**placement, "created": created}
+
+
+def _describe_again(state: Path, home: Path) -> None:
+    """Writes a lost ledger.json from what the embedded chain says of itself."""
+    with closing(EmbeddedChain(state / CHAIN_FILE)) as chain:
+        if not (founding := find_founding(chain)):
+            raise Failure(f"{state / CHAIN_FILE} holds no ledger: move {state} away", code="damaged")
+        write_config(state, Config(chain_id=chain.chain_id, **vars(founding), home=str(home)))
 
 
 def _require_as_asked(admin: Admin, rpc: str | None, ipfs: str | None, case_sensitive: bool) -> None:
@@ -84,6 +103,8 @@ def _require_as_asked(admin: Admin, rpc: str | None, ipfs: str | None, case_sens
 
 
 def _found(admin: Admin, home: Path, owner: AgentName, rpc: str | None, ipfs: str | None, case_sensitive: bool) -> None:
+    if (home / ".git").exists():
+        require_recent_git()
     state, settings = admin.host.state, load_settings(home)
     rpc = None if rpc is None else recordable_url(rpc, RPC_URL, "--rpc")
     if ipfs is not None:
@@ -129,7 +150,7 @@ def _on_network(state: Path, rpc: str, owner: AgentName, place: _Deploy) -> dict
 
 def _require_funds(sender: Sender, address: str) -> None:
     """Before the first transaction, since half a deployment is money lost."""
-    needed_wei = int(sender.rpc.request("eth_gasPrice", []), 16) * most_deployment_gas()
+    needed_wei = int(sender.rpc.request("eth_gasPrice", []), 16) * most_deployment_gas(sender.rpc)
     if (held_wei := balance_wei(sender, address)) < needed_wei:
         raise Failure(
             f"{address} holds {ether(held_wei)} on chain {sender.chain_id}, and deploying needs about "
@@ -141,10 +162,7 @@ def _require_funds(sender: Sender, address: str) -> None:
 
 def clear_unfinished(state: Path) -> None:
     """Only what an interrupted `init` or `restore` left is removed. A chain that lost its ledger.json is real work."""
-    if (state / CHAIN_FILE).exists() and not (state / FOUNDING_MARK).exists():
-        raise Failure(
-            f"{state} holds a chain but no ledger.json: put that file back, or move the folder away", code="damaged"
-        )
+    require_config(state)
     write_durably(state / FOUNDING_MARK, b"")
     for name in (CHAIN_FILE, INDEX_FILE):
         remove_database(state / name)

@@ -20,7 +20,7 @@ from ...chain.transactions import admission
 from ...index import members
 from ...network.served_store import DESCRIBE
 from ...network.tokens import keep_token, token_to_present
-from ...state.config import CHAIN_FILE, KEYS_FOLDER, Config, read_config, write_config
+from ...state.config import CHAIN_FILE, KEYS_FOLDER, Config, read_config, require_config, write_config
 from ...state.environment import given_key, recordable_url, resolve_url, variable, with_scheme
 from ...state.keyring import Keyring, clean_agent_name
 from ...state.settings import load_settings
@@ -61,6 +61,7 @@ def join(admin: Admin, member: str, url: str, token: str | None = None) -> repli
 def join_as_named(admin: Admin, member: str | None = None) -> None:
     """Does nothing where the settings name no ledger."""
     with admin.host.lock:
+        require_config(admin.host.state)
         if admin.host.has_ledger or not (named := named_ledger(admin)):
             return
         if not named.rpc:

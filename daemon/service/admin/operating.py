@@ -3,8 +3,8 @@
 import sqlite3
 
 from ...chain.anchors import LOST_FILE
-from ...state.config import INDEX_FILE
-from ...state.database import remove_database
+from ...state.config import INDEX_FILE, LOCAL_FILE, require_config
+from ...state.database import is_damaged, remove_database
 from ..base.access import Admin
 from ..base.operation import Json, operation
 
@@ -18,6 +18,11 @@ def ping(admin: Admin) -> Json:
 def reindex(admin: Admin) -> Json:
     host = admin.host
     with host.lock:
+        require_config(host.state)
+        if is_damaged(local := host.state / LOCAL_FILE):
+            host.close()
+            local.replace(f"{local}.damaged")
+            remove_database(local)
         try:
             host.node().scanner.rebuild()
             is_mended = host.node().index.is_well_formed()

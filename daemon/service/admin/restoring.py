@@ -16,13 +16,13 @@ from ....protocol.text import command
 from ...chain.formats import require_known_contracts
 from ...history.archive import Archive, read_archive
 from ...history.sources import Sources
-from ...state.config import BODIES_FOLDER, CHAIN_FILE, KEYS_FOLDER, Config, write_config
+from ...state.config import BODIES_FOLDER, CHAIN_FILE, FOUNDING_MARK, KEYS_FOLDER, Config, write_config
 from ...state.settings import load_settings
 from ..base.access import Admin
 from ..base.operation import operation
 from ..overview.status import deployment_view
 from .exporting import named_file, summary
-from .founding import FOUNDING_MARK, clear_unfinished, name_in_settings
+from .founding import clear_unfinished, name_in_settings
 from .joining import join_as_named, main_worktree
 
 _STAGE = ".restoring"
