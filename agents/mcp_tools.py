@@ -130,12 +130,13 @@ class Release(Tool):
 
 
 class Review(Tool):
-    """Judge another agent's submission. verify runs the repository's checks and decides. sync, with no id, finishes
-    all work that has been merged."""
+    """Judge another agent's submission. approve it before the merge, or accept it after. rework sends it back to its
+    builder; reject fails the attempt. verify runs the repository's checks and decides. sync, with no id, finishes all
+    work that has been merged."""
 
-    verdict: Literal["accept", "reject", "verify", "sync"]
+    verdict: Literal["approve", "accept", "rework", "reject", "verify", "sync"]
     id: str | None = None
-    reason: str | None = Field(None, description="For reject")
+    reason: str | None = Field(None, description="For rework and reject")
     commit: str | None = Field(None, description="For accept: where it landed, if that is not found")
     submission: str | None = Field(None, description="The hash of the submission that you read")
 
@@ -144,8 +145,12 @@ class Review(Tool):
             return ledger.sync()
         if self.id is None:
             raise BadInput(f"{self.verdict} needs the id of a proposal")
-        if self.verdict == "reject":
-            return ledger.reject(self.id, self.reason or "", submission=self.submission)
+        if self.verdict in ("reject", "rework"):
+            return ledger.reject(
+                self.id, self.reason or "", submission=self.submission, rework=self.verdict == "rework"
+            )
+        if self.verdict == "approve":
+            return ledger.approve(self.id, submission=self.submission)
         if self.verdict == "accept":
             return ledger.accept(self.id, commit=self.commit, submission=self.submission)
         return ledger.verify(self.id)

@@ -48,7 +48,9 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Judge": {
         "sync": ("judging", "Finish submitted work that has been merged"),
-        "verify": ("judging", "Run the repository's checks, then accept or reject"),
+        "verify": ("judging", "Run the repository's checks, then approve or reject"),
+        "approve": ("judging", "Approve a submission before it is merged"),
+        "land": ("landing", "Merge, check, push and accept submitted work"),
         "accept": ("judging", "Accept a submission that has landed"),
         "reject": ("judging", "Send a submission back"),
         "mark": ("judging", "Mark finished work as duplicate or unneeded"),

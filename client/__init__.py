@@ -5,6 +5,7 @@ from .backlog import Backlog
 from .building import Building
 from .guarding import Guarding
 from .history import History
+from .landing import Landing
 from .network import Network
 from .operating import Operating
 from .proposing import Proposing
@@ -15,7 +16,7 @@ from .task_id import TaskId
 __all__ = ["BadInput", "Failure", "Ledger", "NotFound", "Refused", "TaskId", "WorkLedgerError"]
 
 
-class Ledger(Proposing, Building, Guarding, Reading, Runs, Network, Operating, Backlog, History):
+class Ledger(Proposing, Building, Landing, Guarding, Reading, Runs, Network, Operating, Backlog, History):
     """A repository's ledger, as one agent sees it.
 
     >>> ledger = Ledger(agent="ada")

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from .replies import Briefing, Gap, Landed, Page, Proposal, ReportedGap, Verdict
+    from .replies import Briefing, Gap, Landed, OutsideClaims, Page, Proposal, ReportedGap, Verdict
 
 
 class Building(Connection):
@@ -64,6 +64,10 @@ class Building(Connection):
             "submit", id=id, commit=commit, sources=sources, attempt=self._attempt(id, attempt), **manifest
         )
 
+    def outside_claims(self, id: str, files: Sequence[str]) -> OutsideClaims:
+        """Those of `files`, named from the repository's root, that the proposal may not change."""
+        return self._call("outside_claims", id=id, files=files)
+
     def accept(
         self,
         id: str,
@@ -80,8 +84,20 @@ class Building(Connection):
         """
         return self._call("accept", id=id, commit=commit, submission=submission, attest=attest, evidence=evidence)
 
-    def reject(self, id: str, reason: str, *, submission: str | None = None) -> Verdict:
-        return self._call("reject", id=id, reason=reason, submission=submission)
+    def approve(
+        self,
+        id: str,
+        *,
+        submission: str | None = None,
+        attest: Sequence[str] = (),
+        evidence: dict[str, str] | None = None,
+    ) -> Verdict:
+        """As `accept`, before the merge. With enough approvals, the work is accepted when that submission lands."""
+        return self._call("approve", id=id, submission=submission, attest=attest, evidence=evidence)
+
+    def reject(self, id: str, reason: str, *, submission: str | None = None, rework: bool = False) -> Verdict:
+        """Ends the attempt as a failure. With `rework` it stays with its builder instead, and no failure counts."""
+        return self._call("reject", id=id, reason=reason, submission=submission, rework=rework)
 
     def verify(
         self,
@@ -92,8 +108,9 @@ class Building(Connection):
         attest: Sequence[str] = (),
         evidence: dict[str, str] | None = None,
     ) -> Verdict:
-        """Runs the target branch's checks on the submitted commit, in this environment, and gives a verdict.
+        """Runs the target branch's checks on the change merged onto it, in this environment, and gives a verdict.
 
+        If they pass before the work has landed, it records an approval and raises Refused (`not_landed`).
         `commit` names where the work landed, if it was changed on the way. That commit is then the one checked.
         """
         given = {"commit": commit, "submission": submission, "attest": attest, "evidence": evidence}

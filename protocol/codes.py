@@ -65,12 +65,14 @@ _BAD_INPUT = {
 
 _REFUSED = {
     "checks_not_passed": "A check that the proposal names has not passed on this submission",
+    "conflict": "The submission cannot be merged onto the target",
     "cycle": "The proposals would wait for each other",
     "delivered": "Finished work has delivered that key: use it, or give `--supersedes`",
     "different_tasks": "The runs are of different tasks, and cannot be compared",
     "downgrade": "The contracts are of a release that this one does not know",
     "duplicate": "Live work has that title or deliverable, or the member exists already",
     "ledger_exists": "There is a ledger here already",
+    "needs_review": "The submission may not land before a verifier approves it",
     "needs_upgrade": "The ledger's contracts are older than the feature: its owner must run `upgrade`",
     "no_checks": "The target's settings lack the checks to run",
     "no_evidence": "Evidence that the Work Unit asks for is missing",
@@ -86,6 +88,7 @@ _REFUSED = {
     "stale_attempt": "The attempt is over, or is not this agent's in this worktree",
     "stale_submission": "The work was submitted again since it was reviewed",
     "taken": "Another has it in hand",
+    "target_fails": "A check fails, and not because of the submission, which stays submitted",
     "unneeded": "The proposal serves no unmet key result of its run and no open gap",
 }
 

@@ -313,6 +313,54 @@ class Landed(TypedDict):
     commit: str
 
 
+class Target(TypedDict):
+    """The branch that work lands on."""
+
+    name: str
+    commit: str
+    remote: str | None
+    branch: str
+    checks: dict[str, str]  # shell commands by name
+    parallel_checks: int
+    check_silence_seconds: int
+
+
+class Queued(TypedDict):
+    """A submission in the merge queue."""
+
+    id: str
+    title: str
+    priority: int
+    milestone: int
+    submission: str
+    commit: str | None
+    trailer: str
+    landed: bool  # it is on the target, and not yet accepted
+    lacking: list[str]  # required checks and evidence that the target's checks cannot give
+    mends: list[str]  # checks that it must make pass, even if they fail without it
+    obstacle: dict[str, Any] | None  # why it may not land, as an error's `code`, `message` and `next`
+
+
+LandOutcome = Literal["landed", "rejected", "conflict", "held", "waiting"]
+
+
+class LandResult(TypedDict):
+    id: str
+    title: str
+    state: State
+    outcome: LandOutcome
+    commit: str | None  # as which it landed, if this call saw that
+    kept_both: list[str]  # files in which both sides added lines at one place
+    checks: list[CheckOutcome]
+    why: str | None
+    next: list[str]
+
+
+class OutsideClaims(TypedDict):
+    forbidden: list[str]  # by its Work Unit
+    unclaimed: list[str]
+
+
 class Status(Addresses):
     block: int
     agent: str

@@ -40,6 +40,7 @@ class Settings(BaseModel):
     idle: Duration = "15m"
     strict: bool = False
     check_silence: Duration = "10m"
+    parallel_checks: Annotated[Whole, Field(ge=1, le=64)] = 1
     confirmations: Annotated[Whole, Field(ge=0)] = 0
     network_timeout: Duration = "60s"
     agent_funds: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.05  # in ether

@@ -10,7 +10,8 @@ from typing import Any
 
 from ...protocol.errors import BadInput, Failure
 from ...protocol.text import shorten
-from .context import LoopContext, Stopped
+from ...protocol.waiting import Stopped
+from .context import LoopContext
 from .instructions import INSTRUCTIONS
 from .models import ask_model
 from .programs import run_program
@@ -59,10 +60,12 @@ def record_reasoning(loop: LoopContext, agent: Agent, subject: str, text: str) -
 
 def fill_in(loop: LoopContext, agent: Agent, words: Sequence[str], folder: Path) -> list[str]:
     """A command with its placeholders replaced. A script that is not committed is found in the user's checkout."""
-    values = {"model": agent.model, "root": loop.root, "workspace": folder, "request": request_file(folder)}
+    values = {"model": agent.model, "root": loop.repository.root, "workspace": folder, "request": request_file(folder)}
     words = [re.sub(r"\{(model|root|workspace|request)\}", lambda match: str(values[match[1]]), it) for it in words]
     return [
-        str(loop.root / word) if os.path.isfile(loop.root / word) and not os.path.exists(folder / word) else word
+        str(loop.repository.root / word)
+        if os.path.isfile(loop.repository.root / word) and not os.path.exists(folder / word)
+        else word
         for word in words
     ]
 

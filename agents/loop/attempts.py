@@ -3,16 +3,18 @@
 import contextlib
 import threading
 
+from ...client.merging.repository import Held
 from ...protocol.errors import BadInput, NotFound, Refused
 from ...protocol.git import GitError
 from ...protocol.text import shorten
+from ...protocol.waiting import Stopped
 from . import building
-from .context import AttemptEnded, Held, LoopContext, Stopped
+from .context import AttemptEnded, LoopContext
 from .journal import Building, Built, Landing, Outcome, Task
 from .programs import stop_leftover_programs
 from .scratch import check_out
 from .settings import Agent
-from .verifying import Verification
+from .verifying import verify_and_land
 
 
 def carry_out(loop: LoopContext, agent: Agent, id: int, signal: threading.Event) -> AttemptEnded | Held | None:
@@ -86,7 +88,7 @@ def _advance(loop: LoopContext, agent: Agent, id: int, signal: threading.Event) 
         loop.journal.start(id, building.take(loop, agent, task))
     elif not (task.workspace / ".git").exists():  # a restart of the machine has emptied the temporary folder
         saved, resumed = task.checkpoint, False
-        commit = saved.base if isinstance(saved, Building) else saved.commit if saved else loop.target().commit
+        commit = saved.base if isinstance(saved, Building) else saved.commit if saved else loop.target()["commit"]
         loop.scratch.remove(task.workspace)
         loop.scratch.add(task.workspace, commit)
         check_out(task.workspace, commit)
@@ -100,7 +102,7 @@ def _advance(loop: LoopContext, agent: Agent, id: int, signal: threading.Event) 
             case Built() as built:
                 reached = building.submit(loop, agent, task, built)
             case submitted:
-                return Verification(loop, agent, task, submitted, signal).run()
+                return verify_and_land(loop, agent, task, submitted, signal)
         if not loop.journal.save(id, reached):
             raise Stopped
 

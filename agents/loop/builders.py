@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from ...client.merging.repository import Held
 from ...client.replies import Proposal
 from ...protocol.durations import parse_duration
 from ...protocol.errors import Refused
 from . import attempts
-from .context import AttemptEnded, Held, LoopContext
+from .context import AttemptEnded, LoopContext
 from .journal import Assignment, Task
 from .run_state import RunState
 from .settings import Agent

@@ -3,7 +3,8 @@
 import threading
 from typing import Any
 
-from ...client.replies import Briefing
+from ...client.merging.repository import listed_files
+from ...client.replies import Briefing, OutsideClaims
 from ...protocol.errors import BadInput, NotFound, Refused
 from ...protocol.text import command, option, shorten
 from .asking import ask, record_reasoning
@@ -11,7 +12,7 @@ from .context import AttemptEnded, LoopContext
 from .journal import Building, Built, Submitted, Task
 from .replies import BuilderReply
 from .run_state import run_view
-from .scratch import check_out, names
+from .scratch import check_out
 from .settings import Agent
 
 _FILES_NAMED = 10
@@ -19,7 +20,7 @@ _FILES_NAMED = 10
 
 def take(loop: LoopContext, agent: Agent, task: Task) -> int:
     """Takes the work and returns the attempt's number. It does so in the worktree, for the builder's own commands."""
-    loop.scratch.add(task.workspace, loop.checked.commit or loop.target(fetch=False).commit)
+    loop.scratch.add(task.workspace, loop.checked.commit or loop.target(fetch=False)["commit"])
     try:
         briefing = loop.ledger(agent.name, task.workspace).take(task.input.proposal, can=agent.can)
     except Refused as refusal:
@@ -31,7 +32,7 @@ def take(loop: LoopContext, agent: Agent, task: Task) -> int:
 
 
 def prepare(loop: LoopContext, task: Task) -> Building:
-    base = loop.target().commit
+    base = loop.target()["commit"]
     check_out(task.workspace, base)
     return Building(base=base)
 
@@ -63,10 +64,10 @@ def submit(loop: LoopContext, agent: Agent, task: Task, built: Built) -> Submitt
     if reply.status in ("failed", "blocked"):
         raise BadInput(f"{agent.name} gave up: {reply.reasoning or 'it gave no reason'}", code="gave_up")
 
-    files = names(task.workspace, "diff", f"{loop.target(fetch=False).commit}...{built.commit}")
+    files = listed_files(task.workspace, "diff", f"{loop.target(fetch=False)['commit']}...{built.commit}")
     if not files and briefing["milestone"] > 0 and reply.status != "done":
         raise BadInput(f'{agent.name} changed nothing, and did not answer with the status "done"', code="no_change")
-    _require_in_scope(ledger._call("outside_claims", id=id, files=files), id, built.commit)
+    _require_in_scope(ledger.outside_claims(id, files), id, built.commit)
     submission = ledger.submit(id, commit=built.commit, sources=reply.sources, attempt=task.attempt)["submission"]
     if not submission:
         raise AttemptEnded("stale", "it ended as it was submitted")
@@ -114,7 +115,7 @@ def _report_gaps(loop: LoopContext, agent: Agent, task: Task, reply: BuilderRepl
         raise AttemptEnded("blocked", f"it waits for {', '.join(blocking)}")
 
 
-def _require_in_scope(outside: dict[str, list[str]], id: str, commit: str) -> None:
+def _require_in_scope(outside: OutsideClaims, id: str, commit: str) -> None:
     if not (files := outside["forbidden"] or outside["unclaimed"]):
         return
     listed = ", ".join(files[:_FILES_NAMED]) + (

@@ -1,36 +1,17 @@
-"""Running checks, and marking key results as met or unmet by what their checks say of the target."""
+"""Marking key results as met or unmet by what their checks say of the target."""
 
 import contextlib
-import threading
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from ...client.replies import Run
-from ...protocol.durations import parse_duration
+from ...protocol.checks import CheckResult, failed
 from ...protocol.errors import Refused
-from .context import LoopContext, Stopped
-from .programs import run_program
-from .settings import CHECKS
-
-_OUTPUT_BYTES = 2000
+from .context import LoopContext
 
 
-def run_checks(
-    loop: LoopContext, checks: Mapping[str, str], folder: Path, cancel: threading.Event, sandbox: Sequence[str] = ()
-) -> dict[str, str]:
-    """The output of each check that fails. A command that several checks share runs once."""
-    silence_seconds = parse_duration(loop.setup.settings.check_silence)
-    options = {"silence_seconds": silence_seconds, "merge_stderr": True, "keep_bytes": _OUTPUT_BYTES}
-    failed: dict[str, str] = {}
-    for command in dict.fromkeys(checks.values()):
-        words = [*sandbox, "/bin/sh", "-c", "--", command]
-        finished = run_program(loop.journal, words, folder, {"WORKLEDGER_AGENT": CHECKS}, cancel, **options)
-        if cancel.is_set():
-            raise Stopped
-        if finished.ending == "silent" or finished.exit_code:
-            how = f"silent for {silence_seconds} s" if finished.ending == "silent" else f"exit {finished.exit_code}"
-            failed[command] = f"`{command}` failed ({how}):\n{finished.stdout.decode(errors='replace')}".strip()
-    return {name: failed[command] for name, command in checks.items() if command in failed}
+def failures_of(results: Sequence[CheckResult]) -> dict[str, str]:
+    """What each check that failed printed, by its name."""
+    return {result.name: result.failure for result in failed(results)}
 
 
 def checks_of(run: Run) -> dict[str, str]:
@@ -55,10 +36,11 @@ def check_key_results(loop: LoopContext) -> bool:
     """Runs the key results' checks if someone outside the loop has moved the target. True if it ran them."""
     with loop.checked.running:
         known = loop.checked.commit
-        if (tip := loop.target().commit) == known:
+        if (tip := loop.target()["commit"]) == known:
             return False
         with loop.scratch.checkout("key-results", tip) as folder:
-            failures = run_checks(loop, checks_of(loop.ledger().run(loop.run)), folder, loop.stopping)
+            checks = checks_of(loop.ledger().run(loop.run))
+            failures = failures_of(loop.check_runner(loop.stopping).run(checks, folder))
         with loop.checked.recording:
             if loop.checked.commit == known:  # else a landing has recorded newer results
                 record_key_results(loop, tip, failures)

@@ -1,15 +1,19 @@
-"""What the loop's threads share, and the ways in which an attempt stops."""
+"""What the loop's threads share."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...client import Ledger
+from ...client.merging.queue import MergeQueue
+from ...client.merging.repository import Repository
+from ...client.replies import Target
+from ...protocol.checks import CheckRunner
+from ...protocol.durations import parse_duration
 from .journal import Journal, Outcome
 from .scratch import Scratch
-from .settings import VERIFIER, Setup
-from .train import Train
+from .settings import CHECKS, VERIFIER, Setup
 
 
 class AttemptEnded(Exception):
@@ -18,23 +22,6 @@ class AttemptEnded(Exception):
     def __init__(self, outcome: Outcome, detail: str) -> None:
         self.outcome: Outcome = outcome
         self.detail = detail
-
-
-class Held(Exception):
-    """A submission cannot land until a person acts. Its task stays live, and a later loop takes it up."""
-
-
-class Stopped(Exception):
-    """The work in hand was told to stop."""
-
-
-@dataclass(frozen=True)
-class Target:
-    name: str
-    commit: str
-    remote: str | None
-    branch: str
-    checks: dict[str, str]
 
 
 @dataclass
@@ -49,15 +36,15 @@ class KeyResultChecks:
 
 @dataclass(frozen=True)
 class LoopContext:
-    root: Path
+    repository: Repository
     state: str
     setup: Setup
     run: str
     task_runs: frozenset[str]  # this run and the earlier ones of its task, whose unfinished work it carries on
     journal: Journal
     scratch: Scratch
+    queue: MergeQueue
     say: Callable[[str], None]
-    train: Train = field(default_factory=Train)
     checked: KeyResultChecks = field(default_factory=KeyResultChecks)
     proposer_errors: dict[str, str] = field(
         default_factory=dict
@@ -66,11 +53,14 @@ class LoopContext:
     stopping: threading.Event = field(default_factory=threading.Event)
 
     def ledger(self, agent: str = VERIFIER, folder: Path | None = None) -> Ledger:
-        return Ledger(folder or self.root, agent, state_dir=self.state)
+        return Ledger(folder or self.repository.root, agent, state_dir=self.state)
 
     def target(self, *, fetch: bool = True) -> Target:
-        return find_target(self.ledger(), fetch=fetch)
+        return self.ledger().target(fetch=fetch)
 
-
-def find_target(ledger: Ledger, *, fetch: bool) -> Target:
-    return Target(**ledger._call("landing_target", fetch=fetch))
+    def check_runner(self, cancel: threading.Event, sandbox: Sequence[str] = ()) -> CheckRunner:
+        settings = self.setup.settings
+        silence_seconds = parse_duration(settings.check_silence)
+        return CheckRunner(
+            Path(self.state), settings.parallel_checks, silence_seconds, agent=CHECKS, sandbox=sandbox, cancel=cancel
+        )

@@ -10,10 +10,11 @@ from typing import Any, Literal
 
 from ...protocol.durations import parse_duration
 from ...protocol.errors import WorkLedgerError
+from ...protocol.waiting import Stopped
 from .attempts import recover
 from .builders import UNSUBMITTED, Builders
 from .checking import check_key_results
-from .context import LoopContext, Stopped
+from .context import LoopContext
 from .journal import Task
 from .proposing import Round, proposals_left, propose_round
 from .reviewing import review
@@ -138,7 +139,7 @@ class Driver:
 
     def _is_target_checked(self) -> bool:
         """Whether the key results' checks have run on the target as it is now. If not, it starts them."""
-        if self._loop.target().commit == self._loop.checked.commit:
+        if self._loop.target()["commit"] == self._loop.checked.commit:
             return True
         self._checking = self._start(check_key_results, self._loop)
         return False

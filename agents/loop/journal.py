@@ -60,6 +60,9 @@ class Submitted(_Frozen):
     commit: str
     submission: str
 
+    def landing(self, merged: str) -> "Landing":
+        return Landing(commit=self.commit, submission=self.submission, merged=merged)
+
 
 class Landing(_Frozen):
     phase: Literal["landing"] = "landing"

@@ -8,17 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from ...client import Ledger, TaskId
+from ...client.merging.queue import MergeQueue
+from ...client.merging.repository import Repository
 from ...protocol.errors import Refused
 from ...protocol.location import private_path, worktree_root
 from ...protocol.text import command
 from ...schemas.task import Task
 from .closing import close_run
-from .context import LoopContext, find_target
+from .context import LoopContext
 from .driver import Driver, Watcher
 from .journal import Journal
 from .models import open_model
 from .scratch import Scratch
-from .settings import read_setup
+from .settings import VERIFIER, read_setup
 
 JOURNAL_FILE = "loop.sqlite"
 _LOCK_FILE = "loop.lock"
@@ -41,18 +43,19 @@ def run_loop(
     for agent in setup.agents:
         if not agent.command:
             open_model(agent)
-    target = find_target(starter, fetch=False)
+    target = starter.target(fetch=False)
 
-    state = starter.state_dir
+    state, repository = starter.state_dir, Repository(root)
     with _only_loop(Path(state)), contextlib.closing(Journal(Path(state, JOURNAL_FILE))) as journal:
         resumed = next((run for run in reversed(runs) if run["state"] == "open"), None)
         run = resumed or starter.start_run(task, task_id)
         say(f"{'Resumed' if resumed else 'Started'} {run['id']}: {run['objective']}")
-        say(f"Work lands on {target.name}")
+        say(f"Work lands on {target['name']}")
         # Not in the state folder: test runners and agent programs keep out of every path that has `.git` in it.
-        scratch = Scratch(root, Path(private_path(state, ".loop")).resolve())
+        scratch = Scratch(repository, Path(private_path(state, ".loop")).resolve())
         task_runs = frozenset(it["id"] for it in (*runs, run))
-        loop = LoopContext(root, state, setup, run["id"], task_runs, journal, scratch, say)
+        queue = MergeQueue(Ledger(root, VERIFIER, state_dir=state), repository, say)
+        loop = LoopContext(repository, state, setup, run["id"], task_runs, journal, scratch, queue, say)
         driver = Driver(loop, watcher)
         on_start(driver)
         return close_run(loop, starter, driver.builders, driver.run())

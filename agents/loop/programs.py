@@ -1,4 +1,4 @@
-"""Running agents and checks as process groups that a later loop can find and stop."""
+"""Running agents as process groups that a later loop can find and stop."""
 
 import contextlib
 import os

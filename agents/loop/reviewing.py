@@ -16,7 +16,7 @@ _SIMILAR = 5
 
 
 def review(loop: LoopContext, agent: Agent, ids: Sequence[str]) -> None:
-    commit, run_state = loop.target(fetch=False).commit, read_run_state(loop)
+    commit, run_state = loop.target(fetch=False)["commit"], read_run_state(loop)
     request = ledger_view(loop, run_state, commit)
     request["review"] = [_described(loop, id) for id in ids]
     try:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ...client.merging.repository import listed_files
 from ...client.replies import KeyResult, Proposal, Run, Wait
 from .context import LoopContext
-from .scratch import names
 
 _SHOWN = 100
 _FILES_SHOWN = 300
@@ -73,7 +73,7 @@ def ledger_view(loop: LoopContext, run_state: RunState, commit: str) -> dict[str
         "live": [declared(proposal) for proposal in [*run_state.ours.values(), *others[-_SHOWN:]]],
         "finished": [declared(proposal) for proposal in ledger.list("done", limit=0)["items"][-_SHOWN:]],
         "withdrawn": [declared(it) for it in ledger.list("withdrawn", run=loop.run, limit=0)["items"][-_SHOWN:]],
-        "files": names(loop.root, "ls-tree", "-r", commit)[:_FILES_SHOWN],
+        "files": listed_files(loop.repository.root, "ls-tree", "-r", commit)[:_FILES_SHOWN],
     }
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...protocol.errors import BadInput, Refused
 from .. import views
 from ..body import read_body
-from ..command import PROPOSAL, Call, Reply, argument, command, repeated
+from ..command import PROPOSAL, Call, Reply, argument, command, repeated, switch
 from ..screen import Screen, Styled
 
 TYPE_CHECKING = False
@@ -18,7 +18,7 @@ _COMMIT = argument("--commit", metavar="SHA", help="the commit on the target bra
 _SUBMISSION = argument(
     "--submission", metavar="HASH", help="the submission that you reviewed, from show --verbose (default: the latest)"
 )
-_TESTIMONY = (
+_ATTESTATIONS = (
     repeated("--attest", "attest", "VALIDATOR", "a Work Unit's validator that no check runs, and that you saw pass"),
     repeated("--evidence", "evidence", "TYPE=FILE", "a text file, as evidence that a Work Unit asks for"),
 )
@@ -29,7 +29,7 @@ _TESTIMONY = (
     PROPOSAL,
     _COMMIT,
     _SUBMISSION,
-    *_TESTIMONY,
+    *_ATTESTATIONS,
     examples=[
         "accept P1 --as reviewer",
         "accept P1 --commit main",
@@ -39,7 +39,16 @@ _TESTIMONY = (
 def accept(call: Call) -> Reply:
     """Whoever built a milestone cannot accept it."""
     given = call.arguments
-    reply = call.ledger.accept(given.id, commit=given.commit, submission=given.submission, **_testimony(call))
+    reply = call.ledger.accept(given.id, commit=given.commit, submission=given.submission, **_attestations(call))
+    _approved(call.out, reply)
+    return reply
+
+
+@command("approve", PROPOSAL, _SUBMISSION, *_ATTESTATIONS, examples=["approve P1 --as reviewer"])
+def approve(call: Call) -> Reply:
+    """It follows the rules of accept, and need not wait for the merge. With enough approvals
+    the work is finished when it lands. A new submission needs new approvals."""
+    reply = call.ledger.approve(call.arguments.id, submission=call.arguments.submission, **_attestations(call))
     _approved(call.out, reply)
     return reply
 
@@ -47,23 +56,31 @@ def accept(call: Call) -> Reply:
 @command(
     "reject",
     PROPOSAL,
-    argument("--reason", required=True, metavar="TEXT", help="what is wrong, for the next builder"),
+    argument("--reason", required=True, metavar="TEXT", help="what is wrong, for whoever builds it next"),
+    switch("--rework", "keep the work with its builder, and count no failure"),
     _SUBMISSION,
-    examples=["reject P1 --reason 'Refunds are charged twice'"],
+    examples=["reject P1 --reason 'Refunds are charged twice'", "reject P1 --rework --reason 'Add a test'"],
 )
 def reject(call: Call) -> Reply:
-    """The attempt counts as a failure, and the work can be taken again."""
-    reply = call.ledger.reject(call.arguments.id, call.arguments.reason, submission=call.arguments.submission)
-    _rejected(call.out, reply)
+    """Without --rework the attempt counts as a failure, and anyone can take the work."""
+    given, out = call.arguments, call.out
+    reply = call.ledger.reject(given.id, given.reason, submission=given.submission, rework=given.rework)
+    if given.rework:
+        views.headline(out, "Sent back", reply)
+        out.line(f"It stays with {reply['builder']}, who submits again. No failure is counted.")
+        _evidence(out, reply)
+    else:
+        _rejected(out, reply)
     return reply
 
 
-@command("verify", PROPOSAL, _COMMIT, _SUBMISSION, *_TESTIMONY, examples=["verify P1", "verify P1 --attest review"])
+@command("verify", PROPOSAL, _COMMIT, _SUBMISSION, *_ATTESTATIONS, examples=["verify P1", "verify P1 --attest review"])
 def verify(call: Call) -> Reply:
-    """The checks are those that workledger.toml names on the target branch. They run on
-    the submitted commit in a clean worktree. After a rejection the exit code is 3."""
+    """The checks are those that workledger.toml names on the target branch. They run on the
+    change merged onto the target, in a clean worktree. The exit code is 3 after a rejection,
+    and after the approval of work that has not landed yet."""
     given, out = call.arguments, call.out
-    reply = call.ledger.verify(given.id, commit=given.commit, submission=given.submission, **_testimony(call))
+    reply = call.ledger.verify(given.id, commit=given.commit, submission=given.submission, **_attestations(call))
     out.table([_check_row(check) for check in reply["checks"]])
     if all(check["passed"] for check in reply["checks"]):
         _approved(out, reply)
@@ -102,7 +119,7 @@ def mark(call: Call) -> Reply:
     return reply
 
 
-def _testimony(call: Call) -> dict[str, Any]:
+def _attestations(call: Call) -> dict[str, Any]:
     evidence = {}
     for given in call.arguments.evidence:
         kind, _, file = given.partition("=")
@@ -119,7 +136,9 @@ def _check_row(check: CheckOutcome) -> tuple[object, ...]:
 
 def _approved(out: Screen, verdict: Verdict) -> None:
     views.headline(out, "Accepted" if verdict["accepted"] else "Approved", verdict)
-    if not verdict["accepted"]:
+    if not verdict["accepted"] and verdict["approvals"] >= verdict["verifiers"]:
+        out.commands("It is finished when it lands. Merge it, or run:", [f"workledger land {verdict['id']}"])
+    elif not verdict["accepted"]:
         out.line(f"{verdict['approvals']} of the {verdict['verifiers']} verifiers that it needs have agreed.")
     elif verdict["state"] != "done":
         out.line(f"Milestone {verdict['milestone']} is next.")

@@ -1,9 +1,9 @@
 """Every use case, by the name that a request gives."""
 
 from ...protocol.errors import BadInput
-from ..service.acceptance import verdicts, verifying
+from ..service.acceptance import merge_queue, verdicts, verifying
 from ..service.admin import auditing, exporting, founding, joining, members, operating, restoring, serving, upgrading
-from ..service.attempts import leases, looping, submitting
+from ..service.attempts import leases, scope, submitting
 from ..service.automatic import settling
 from ..service.base.operation import Operation
 from ..service.gate import ending
@@ -25,8 +25,8 @@ _MODULES = (
     joining,
     leases,
     log,
-    looping,
     members,
+    merge_queue,
     operating,
     priming,
     proposals,
@@ -35,6 +35,7 @@ _MODULES = (
     restoring,
     results,
     runs,
+    scope,
     serving,
     settling,
     status,

@@ -76,7 +76,11 @@ def test_work_that_fails_its_checks_gets_stuck_and_goes_on_after_a_retry(loop):
     loop.task(a="grep right a").configure({"checks": {"polite": "! grep rude a"}}, builder=builder)
     start = loop.project.head
     reply = loop.run()
-    assert [it["detail"].split(":")[0] for it in reply["attempts"]] == ["no_change", "The check a", "The check polite"]
+    assert [it["detail"].split(":")[0].split(" failed")[0] for it in reply["attempts"]] == [
+        "no_change",
+        "The check a",
+        "The check polite",
+    ]
     assert (reply["stopped"], reply["left"][-1]["next"]) == ("needs_person", ["workledger retry P1"])
     assert loop.project.head == start
 

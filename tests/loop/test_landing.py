@@ -29,7 +29,7 @@ def test_slow_checks_run_side_by_side_and_only_what_passed_together_lands(loop):
     barrier = f"touch {loop.marks}/in-$$; until test $(ls {loop.marks} | grep -c ^in-) -ge 3; do sleep 0.02; done"
     checks = {"slow": f"{barrier}; ! test -f a -a -f b"}
     loop.project.git("switch", "--create", "elsewhere")
-    reply = loop.task("a", "b", "c").configure({"checks": checks, "max_attempts": 1}).run()
+    reply = loop.task("a", "b", "c").configure({"checks": checks, "max_attempts": 1, "parallel_checks": 3}).run()
 
     assert sorted(outcome for _, outcome in outcomes(reply)) == ["landed", "landed", "rejected"]
     landed = {*loop.project.git("ls-tree", "--name-only", "main").split()}

@@ -2,21 +2,28 @@ import os
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from support.tools import is_running
-from workledger.daemon.git.checks import OUTPUT_BYTES, run_checks
+from workledger.protocol.checks import OUTPUT_BYTES, CheckRunner
 from workledger.protocol.errors import Failure
+from workledger.protocol.location import private_path
 from workledger.protocol.process import run_process
 
 
 @pytest.fixture
-def check(repository, tmp_path):
-    def check(checks, silence_seconds=30, **options):
-        return run_checks(repository.path, "HEAD", checks, silence_seconds, tmp_path / "scratch", **options)
+def scratch(tmp_path):
+    return Path(private_path(str(tmp_path), ".checks"))
+
+
+@pytest.fixture
+def check(repository, tmp_path, scratch):
+    def check(checks, silence_seconds=30, slots=1, **options):
+        return CheckRunner(tmp_path, slots, silence_seconds, **options).run_on(checks, repository.path, "HEAD")
 
     yield check
-    assert not list((tmp_path / "scratch").glob("*"))
+    scratch.rmdir()
     assert len(repository.git("worktree", "list").splitlines()) == 1
 
 
@@ -53,14 +60,27 @@ def test_long_output_keeps_its_head_and_tail(check):
     assert len(result.output) < OUTPUT_BYTES + 50
 
 
-def test_a_killed_run_is_cleared_away_and_a_live_one_is_not(repository, check, tmp_path):
-    repository.git("worktree", "add", "--detach", "--lock", tmp_path / "scratch/check-killed")
+def test_a_killed_run_is_cleared_away_and_a_live_one_is_not(repository, check, tmp_path, scratch):
+    repository.git("worktree", "add", "--detach", "--lock", scratch / "check-killed")
     os.mkfifo(tmp_path / "gate")
     with ThreadPoolExecutor() as pool:
         live = pool.submit(check, {"wait": f"cat '{tmp_path}/gate' README.md"})
         with open(tmp_path / "gate", "w"):
-            assert check({"quick": "true"})[0].passed
+            assert check({"slot": "echo $WORKLEDGER_CHECK_SLOT"}, slots=2)[0].output == "1\n"
         assert live.result()[0].output == "Hello\n"
+
+
+def test_runs_take_turns(check, tmp_path):
+    os.mkfifo(tmp_path / "gate")
+    waiting = threading.Event()
+    port = {"port": f"mkdir '{tmp_path}/port' && cat '{tmp_path}/gate' && rmdir '{tmp_path}/port'"}
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(check, port)
+        with open(tmp_path / "gate", "w"):
+            free = {"free": f"test ! -e '{tmp_path}/port' && echo $WORKLEDGER_CHECK_SLOT"}
+            second = pool.submit(check, free, say=lambda _: waiting.set())
+            waiting.wait()
+        assert first.result()[0].passed and second.result()[0].output == "0\n"
 
 
 def test_large_input_and_separate_streams(tmp_path):

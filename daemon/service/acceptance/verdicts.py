@@ -1,4 +1,4 @@
-"""accept, reject and sync."""
+"""accept, approve, reject and sync."""
 
 import re
 from contextlib import suppress
@@ -8,6 +8,7 @@ from ....ledger import calls
 from ....ledger.abi import ZERO, Call
 from ....ledger.events import Event
 from ....protocol import replies
+from ....protocol.durations import parse_duration
 from ....protocol.errors import BadInput, Failure, Refused
 from ....protocol.identifiers import AgentName
 from ....protocol.text import command, shorten
@@ -19,8 +20,9 @@ from ..base.access import Reader, Records, Writer
 from ..base.operation import Json, operation
 from ..base.request import required_text
 from ..base.views import current_view, page
+from .approvals import record_acceptance, record_approval
 from .evidence import require_shown, store_attested, target_settings
-from .landing import Submitted, approve, finish_landed, read_submission
+from .landing import Submitted, finish_landed, read_submission
 from .verification import with_verification
 
 
@@ -33,29 +35,30 @@ def accept(
     attest: list[str] | None = None,
     evidence: dict[str, str] | None = None,
 ) -> replies.Verdict:
-    proposal = under_review(writer, id, submission)
-    if events := writer.written("verdict"):
-        return verdict_view(writer, events)
-    if proposal.phase != "submitted":
-        require_may_judge(writer, proposal)
-    submitted = read_submission(writer, proposal)
-    try:
-        landed = require_landed(writer, submitted, commit)
-        configured = _configured_checks(writer) if proposal.record.unit else []
-        checks, given = store_attested(writer, proposal, configured, attest or [], evidence or {})
-        verdict = VerdictRecord(by="verifier", text="Accepted.", checks=checks, evidence=given)
-        require_shown(writer, proposal, verdict, configured)
-    except Refused:
-        require_may_judge(writer, proposal)  # the contract's refusal comes first
-        raise
-    events = approve(writer, proposal, verdict.model_copy(update=landed))
-    return {**verdict_view(writer, events), "notices": submitted.report.doubts if submitted.change else []}
+    return _agree(
+        writer, under_review(writer, id, submission), commit, attest or [], evidence or {}, must_have_landed=True
+    )
+
+
+@operation("approve")
+def approve(
+    writer: Writer,
+    id: str,
+    submission: str | None = None,
+    attest: list[str] | None = None,
+    evidence: dict[str, str] | None = None,
+) -> replies.Verdict:
+    return _agree(
+        writer, under_review(writer, id, submission), None, attest or [], evidence or {}, must_have_landed=False
+    )
 
 
 @operation("reject")
-def reject(writer: Writer, id: str, reason: str, submission: str | None = None) -> replies.Verdict:
+def reject(
+    writer: Writer, id: str, reason: str, submission: str | None = None, rework: bool = False
+) -> replies.Verdict:
     verdict = VerdictRecord(by="verifier", text=required_text(reason, "a reason"))
-    return verdict_view(writer, send_back(writer, under_review(writer, id, submission), verdict))
+    return verdict_view(writer, send_back(writer, under_review(writer, id, submission), verdict, rework=rework))
 
 
 @operation("sync")
@@ -105,13 +108,18 @@ def require_landed(reader: Reader, submitted: Submitted, named: str | None) -> d
 
 
 def send_back(
-    writer: Writer, proposal: Proposal, verdict: VerdictRecord, agent: AgentName | None = None
+    writer: Writer, proposal: Proposal, verdict: VerdictRecord, agent: AgentName | None = None, *, rework: bool = False
 ) -> list[Event]:
     def plan() -> Call:
         record = verdict
         with suppress(Failure):  # a submission whose bodies are lost must still be possible to reject
             record = with_verification(writer, proposal, verdict, agent or writer.agent, accepts=False)
-        return calls.reject(proposal.ref, proposal.submission or ZERO, writer.bodies.put(record))
+        submission, text = proposal.submission or ZERO, writer.bodies.put(record)
+        if not rework:
+            return calls.reject(proposal.ref, submission, text)
+        taken = writer.local.attempt_numbered(proposal.identity, proposal.attempt)
+        lease_seconds = taken.lease_seconds if taken else parse_duration(writer.settings.lease)
+        return calls.rework(proposal.ref, submission, text, lease_seconds)
 
     return writer.write("verdict", plan, agent=agent)
 
@@ -138,6 +146,38 @@ def verdict_view(records: Records, events: list[Event]) -> replies.Verdict:
             for check in verdict.checks
         ],
     }
+
+
+def _agree(
+    writer: Writer,
+    proposal: Proposal,
+    commit: str | None,
+    attest: list[str],
+    evidence: dict[str, str],
+    *,
+    must_have_landed: bool,
+) -> replies.Verdict:
+    """The caller's approval. It is an acceptance if the work has landed."""
+    if events := writer.written("verdict"):
+        return verdict_view(writer, events)
+    if proposal.phase != "submitted":
+        require_may_judge(writer, proposal)
+    submitted = read_submission(writer, proposal)
+    landed = {}
+    try:
+        with suppress(*(() if must_have_landed else (Refused,))):
+            landed = require_landed(writer, submitted, commit)
+        configured = _configured_checks(writer) if proposal.record.unit else []
+        checks, given = store_attested(writer, proposal, configured, attest, evidence)
+        verdict = VerdictRecord(
+            by="verifier", text="Accepted." if landed else "Approved.", checks=checks, evidence=given
+        )
+        require_shown(writer, proposal, verdict, configured)
+    except Refused:
+        require_may_judge(writer, proposal)  # the contract's refusal comes first
+        raise
+    events = (record_acceptance if landed else record_approval)(writer, proposal, verdict.model_copy(update=landed))
+    return {**verdict_view(writer, events), "notices": submitted.report.doubts if submitted.change else []}
 
 
 def _configured_checks(reader: Reader) -> list[str]:

@@ -1,28 +1,29 @@
 """verify: a verdict by the checks that the target branch names, so that a submission cannot choose its own."""
 
+import os
 from typing import Any
 
 from ....ledger.contracts import Rejection
 from ....ledger.names import fold_name
 from ....protocol import replies
-from ....protocol.durations import parse_duration
-from ....protocol.errors import BadInput, Refused
+from ....protocol.checks import failed
+from ....protocol.errors import Refused
 from ....protocol.identifiers import AgentName
 from ....protocol.text import command
-from ....schemas.records import CheckRecord, VerdictRecord
+from ....schemas.records import VerdictRecord
 from ....schemas.settings import Settings
-from ...git.checks import CheckResult, run_checks
-from ...git.target import Target, resolve_commit
+from ...git.target import Target
 from ...index.proposals import Proposal
 from ...state.keyring import VERIFY_AGENT
 from ..base.access import Reader, Writer
 from ..base.operation import operation
+from .approvals import has_built_in_approval, is_approved, record_acceptance, record_approval
+from .check_results import verdict_by_checks
+from .checking import SubmissionChecks
 from .doubts import changed_checks
 from .evidence import foreseen, require_shown, settings_place, store_attested, target_settings
-from .landing import Submitted, approve, has_built_in_approval, read_submission
+from .landing import read_submission
 from .verdicts import require_landed, require_may_judge, send_back, under_review, verdict_view
-
-_QUOTED_CHARACTERS = 2000
 
 
 @operation("verify")
@@ -48,24 +49,55 @@ def verify(
     attested, given = store_attested(writer, proposal, settings.checks, attest or [], evidence or {})
     verdict = VerdictRecord(by="checks", text="", checks=attested, evidence=given)
     _require_checks(writer, proposal, verdict, settings, target)
-    named = commit and require_landed(writer, submitted, commit)["commit"]
-    commit = named or _commit_to_check(writer, submitted, target)
-    silence_seconds = parse_duration(settings.check_silence)
-    results = run_checks(writer.worktree, commit, settings.checks, silence_seconds, writer.scratch, environment)
-    checks = [CheckRecord.model_validate(vars(it) | {"output": writer.bodies.put(it.output)}) for it in results]
-    verdict = verdict.model_copy(update={"text": _summary(results), "commit": commit, "checks": checks + attested})
-    if not all(result.passed for result in results):
+    assert target, "only a target has checks"
+    named = require_landed(writer, submitted, commit)["commit"] if commit else None
+    landed = named or ((landing := submitted.landing(writer, target)) and landing.commit)
+    checks = SubmissionChecks(writer, submitted, target, settings, environment or os.environ)
+    checked, results = checks.after_landing(landed, named or target.commit) if landed else checks.on_merge()
+    by_checks = verdict_by_checks(writer, results, checked)
+    verdict = by_checks.model_copy(update={"checks": by_checks.checks + attested, "evidence": given})
+    if failed(results):
         return verdict_view(writer, send_back(writer, proposal, verdict, verifier))
 
+    require_shown(writer, proposal, verdict, settings.checks)
+    doubts = submitted.report.doubts + changed_checks(writer, submitted.change, landed or submitted.report.commit or "")
     try:
         verdict = verdict.model_copy(update=require_landed(writer, submitted, named))
     except Refused as refusal:
-        raise Refused(f"the checks passed, but {refusal.message}", code=refusal.code, **refusal.details) from None
-    require_shown(writer, proposal, verdict, settings.checks)
-    doubts = submitted.report.doubts + changed_checks(writer, submitted.change, commit)
-    if verifier == VERIFY_AGENT and (doubts or has_built_in_approval(writer, proposal)):
-        verifier = _caller_as_verifier(writer, proposal, doubts or [f"it needs {proposal.verifiers} verifiers"])
-    return {**verdict_view(writer, approve(writer, proposal, verdict, verifier)), "notices": doubts}
+        raise _approve_unmerged(writer, proposal, verdict, verifier, doubts, refusal) from None
+    if not is_approved(proposal):
+        verifier = _approver(writer, proposal, verifier, doubts)
+    return {
+        **verdict_view(writer, record_acceptance(writer, proposal, verdict, verifier)),
+        "notices": doubts + checks.notices,
+    }
+
+
+def _approve_unmerged(
+    writer: Writer, proposal: Proposal, verdict: VerdictRecord, verifier: AgentName, doubts: list[str], why: Refused
+) -> Refused:
+    """Records the approval if one may be given. Returns the refusal to end with, as the work is not done."""
+    try:
+        if verifier != VERIFY_AGENT or not has_built_in_approval(writer, proposal):
+            record_approval(writer, proposal, verdict, _approver(writer, proposal, verifier, doubts), "approval")
+        outcome = " and it is approved"
+    except Rejection as rejection:
+        if rejection.name != "AlreadyApproved":
+            raise
+        outcome = " and it is approved"
+    except Refused as refusal:
+        if refusal.code not in ("self_acceptance", "needs_upgrade"):
+            raise
+        outcome = " (`workledger upgrade` lets that count as an approval)" * (refusal.code == "needs_upgrade")
+    steps = [command("land", proposal.name), *why.next]
+    return Refused(f"the checks passed{outcome}, but {why.message}", code=why.code, next=steps)
+
+
+def _approver(reader: Reader, proposal: Proposal, verifier: AgentName, doubts: list[str]) -> AgentName:
+    """The caller, where the checks alone may not approve."""
+    if verifier == VERIFY_AGENT and (doubts or has_built_in_approval(reader, proposal)):
+        return _caller_as_verifier(reader, proposal, doubts or [f"it needs {proposal.verifiers} verifiers"])
+    return verifier
 
 
 def _caller_as_verifier(reader: Reader, proposal: Proposal, reasons: list[str]) -> AgentName:
@@ -107,22 +139,3 @@ def _require_checks(
             code="no_checks",
             next=[command("show" if missing else "accept", proposal.name)],
         )
-
-
-def _commit_to_check(reader: Reader, submitted: Submitted, target: Target | None) -> str:
-    """The submitted commit or, in a clone that never had it, the one that it landed as."""
-    try:
-        return resolve_commit(reader.worktree, submitted.report.commit or "")
-    except BadInput:
-        if landing := submitted.landing(reader, target):
-            return landing.commit
-    id = submitted.proposal.name
-    raise Refused(
-        f"the commit of {id} is not in this clone: push its branch", code="not_landed", next=[command("show", id)]
-    )
-
-
-def _summary(results: list[CheckResult]) -> str:
-    failed = [result for result in results if not result.passed]
-    reports = (f"The check {it.name} failed (exit {it.exit_code}):\n{it.output[-_QUOTED_CHARACTERS:]}" for it in failed)
-    return "\n".join(reports) or f"Passed: {', '.join(result.name for result in results)}."

@@ -11,8 +11,8 @@ from ....ledger.names import INTERFACE, key_hash
 from ....offchain.store import BodyUnavailable
 from ....protocol.errors import BadInput, Refused
 from ....protocol.text import shorten
+from ....protocol.worktrees import temporary_worktree
 from ....schemas.records import InterfaceRecord
-from ...git.checks import clean_checkout
 from ...index import claims
 from ...index.proposals import Proposal
 from ...workspace.interfaces import FoundInterface, find_interface
@@ -25,7 +25,7 @@ def submitted_interfaces(reader: Reader, proposal: Proposal, sources: Sequence[s
     keys = [key for key in proposal.claims["provides"] if key.startswith(INTERFACE)]
     labels = {key: claims.key_state(reader.index, key).label.partition(":")[2] for key in keys}
     named = _named_sources(reader, labels, sources)
-    with clean_checkout(reader.worktree, commit, reader.scratch) if commit and keys else nullcontext() as checkout:
+    with temporary_worktree(reader.worktree, reader.state, commit) if commit and keys else nullcontext() as checkout:
         root = checkout or reader.worktree
         found = {key: _search(reader, proposal, root, key, labels[key], named[key]) for key in keys}
     hashes = {key: _store(reader, labels[key], interface) for key, interface in found.items() if interface}

@@ -17,7 +17,6 @@ from ....ledger.events import Event
 from ....ledger.paths import PathRules
 from ....protocol.errors import BadInput, NotFound
 from ....protocol.identifiers import AgentName, ProposalId
-from ....protocol.location import private_path
 from ....schemas.settings import Settings
 from ...chain.scanner import Scanner, Staleness
 from ...git.target import Target, find_target
@@ -118,11 +117,6 @@ class Reader(Records):
     @cached_property
     def worktree(self) -> Path:
         return Path(self.request.root or self.home)
-
-    @property
-    def scratch(self) -> Path:
-        """For clean checkouts. Not in the state folder: some test runners pass over every path with `.git` in it."""
-        return Path(private_path(str(self.state), ".checks"))
 
     @cached_property
     def cwd(self) -> str:
