@@ -13,10 +13,10 @@ from typing import Any, Literal, TypedDict
 from ..protocol import hooks
 from ..protocol.errors import WorkLedgerError
 from ..protocol.location import SETTINGS_FILE
-from ..protocol.programs import HOOK_FILES, PROGRAMS
+from ..protocol.programs import FIND_PROGRAM, HOOK_FILES, PROGRAMS
 from .codex_hooks import hooks_by_folder
 from .edits import Edits
-from .recipes import FIND_PROGRAM, change_hooks, file_hiding_instructions, user_file
+from .recipes import change_hooks, file_hiding_instructions, user_file
 
 # `off`: changes pass unchecked. `partial`: edits are checked, and something else is lost. `note` is no fault.
 Severity = Literal["off", "partial", "note"]

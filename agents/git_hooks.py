@@ -6,9 +6,10 @@ from pathlib import Path
 
 from ..protocol.errors import Refused
 from ..protocol.hooks import GIT_HOOKS, GUARD_CALL, KEPT_BY_PRE_COMMIT, manager_of, manager_settings
+from ..protocol.programs import FIND_PROGRAM
 from .edits import Edits, with_block, without_block
 from .hook_managers import change_managers
-from .recipes import FIND_PROGRAM, NOT_INSTALLED
+from .recipes import NOT_INSTALLED
 
 _SHEBANG = "#!/bin/sh\n"
 _SHELL_SCRIPT = re.compile(r"#!.*\b(?:sh|bash|dash|zsh|ksh)\b.*\n")

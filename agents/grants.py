@@ -16,7 +16,6 @@ prefix_rule(
 )
 # workledger:end
 """
-CODEX_APPROVALS = "\n".join(f'tools.{tool}.approval_mode = "approve"' for tool in EVERYDAY_TOOLS)
 
 _COMMANDS = [f"workledger {command}" for command in EVERYDAY_COMMANDS]
 GRANTED = {

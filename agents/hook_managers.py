@@ -11,8 +11,9 @@ import yaml
 
 from ..protocol.errors import BadInput
 from ..protocol.hooks import GUARD_CALL, LEFTHOOK_COMMANDS_FILE, manager_settings
+from ..protocol.programs import FIND_PROGRAM
 from .edits import Edits, change_lists, line_ending, with_block, without_block
-from .recipes import FIND_PROGRAM, NOT_INSTALLED
+from .recipes import NOT_INSTALLED
 
 _IN_BRACKETS = re.compile(r"\[\s*# workledger:begin.*?# workledger:end\s*", re.DOTALL)
 

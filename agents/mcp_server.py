@@ -5,12 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 import anyio
+import anyio.from_thread
 import anyio.to_thread
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from ..client import BadInput, Ledger, WorkLedgerError
+from ..client import Ledger, WorkLedgerError
+from ..client.transport import check_while_waiting
 from ..protocol.text import shorten
 from ..protocol.version import VERSION
 from ..schemas.faults import parse
@@ -30,6 +32,9 @@ def serve(ledger: Ledger) -> None:
         return listed
 
     async def call_tool(_context: Any, call: types.CallToolRequestParams) -> types.CallToolResult:
+        if call.name not in TOOLS:
+            message = f"there is no tool {shorten(call.name)!r}: use one of {', '.join(TOOLS)}"
+            raise MCPError(types.INVALID_PARAMS, message)
         return await anyio.to_thread.run_sync(_result, lambda: _run(ledger, call), abandon_on_cancel=True)
 
     server = Server(
@@ -44,8 +49,7 @@ def serve(ledger: Ledger) -> None:
 
 
 def _run(ledger: Ledger, call: types.CallToolRequestParams) -> Any:
-    if call.name not in TOOLS:
-        raise BadInput(f"there is no tool {shorten(call.name)!r}: use one of {', '.join(TOOLS)}")
+    check_while_waiting(anyio.from_thread.check_cancelled)
     given = {name: value for name, value in (call.arguments or {}).items() if value is not None}
     return parse(TOOLS[call.name], given, f"the arguments of {call.name}").run(ledger)
 

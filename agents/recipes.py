@@ -9,32 +9,26 @@ from typing import Any
 
 from ..protocol.errors import BadInput
 from ..protocol.hooks import GUARD_CALL
-from ..protocol.programs import HOOK_FILES, PROGRAMS
-from ..protocol.variables import SECRET_VARIABLES
+from ..protocol.programs import (
+    CODEX_WAIT_MILLISECONDS,
+    CODEX_WAIT_SETTING,
+    FIND_PROGRAM,
+    HOOK_FILES,
+    PROGRAM_SETTING,
+    PROGRAMS,
+    SERVER_ARGUMENTS,
+    codex_server_settings,
+)
 from .edits import Edits, with_block, without_block
-from .grants import CODEX_APPROVALS, CODEX_RULES, CODEX_RULES_FILE, change_grants
+from .grants import CODEX_RULES, CODEX_RULES_FILE, change_grants
 
-PROGRAM_SETTING = "workledger.program"
-FIND_PROGRAM = f"$(command -v workledger || git config {PROGRAM_SETTING})"
 NOT_INSTALLED = "workledger is not installed here, so this change is not checked"
 
-_SERVER_ARGUMENTS = ["-c", f'exec "{FIND_PROGRAM}" "$@"', "workledger", "mcp"]
 _SERVER_FILES = {name: program.server_file for name, program in PROGRAMS.items() if program.server_file}
-_CODEX_SERVER = f"""\
-# workledger:begin
-[mcp_servers.workledger]
-command = "sh"
-args = {json.dumps(_SERVER_ARGUMENTS)}
-env_vars = {json.dumps(["WORKLEDGER_AGENT", "WORKLEDGER_DIR", *SECRET_VARIABLES])}
-{CODEX_APPROVALS}
-# workledger:end
-"""
-# Else the first turn may have no tools. `required = true` would stop Codex for a teammate who has no workledger.
-_CODEX_WAITS = """\
-# workledger:wait
-mcp_optional_startup_grace_ms = 10000
-# workledger:end
-"""
+_CODEX_SERVER = "\n".join(
+    ["# workledger:begin", "[mcp_servers.workledger]", *codex_server_settings(), "# workledger:end\n"]
+)
+_CODEX_WAITS = f"# workledger:wait\n{CODEX_WAIT_SETTING} = {CODEX_WAIT_MILLISECONDS}\n# workledger:end\n"
 _OPENCODE_SCHEMA = {"$schema": "https://opencode.ai/config.json"}  # OpenCode rewrites a file that lacks it
 _GEMINI_CONTEXT = {"fileName": ["GEMINI.md", "AGENTS.md"]}
 _INSTRUCTIONS = """\
@@ -111,9 +105,9 @@ def _leads_to_agents_file(file: Path) -> bool:
 
 
 def _change_server(document: dict[str, Any], tool: str, add: bool) -> None:
-    key, server = "mcpServers", {"command": "sh", "args": _SERVER_ARGUMENTS}
+    key, server = "mcpServers", {"command": "sh", "args": SERVER_ARGUMENTS}
     if tool == "opencode":
-        key, server = "mcp", {"type": "local", "command": ["sh", *_SERVER_ARGUMENTS]}
+        key, server = "mcp", {"type": "local", "command": ["sh", *SERVER_ARGUMENTS]}
         document.update(_OPENCODE_SCHEMA | document if add else {})
     servers = document.setdefault(key, {})
     if add:
@@ -140,7 +134,7 @@ def _change_codex_server(edits: Edits, file: Path, add: bool) -> None:
         if "workledger" in settings.get("mcp_servers", {}):
             return  # registered by hand
         text = with_block(text, _CODEX_SERVER, file)
-        if "mcp_optional_startup_grace_ms" not in settings:
+        if CODEX_WAIT_SETTING not in settings:
             text = with_block(text, _CODEX_WAITS, file, at=0)
         tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

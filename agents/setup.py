@@ -12,12 +12,11 @@ from ..protocol.errors import BadInput, Refused
 from ..protocol.git import GitError, git
 from ..protocol.hooks import git_hooks_folder, guards_in
 from ..protocol.location import SETTINGS_FILE, common_git_folder
-from ..protocol.programs import HOOK_FILES
+from ..protocol.programs import HOOK_FILES, PROGRAM_SETTING
 from .edits import Edits
 from .git_hooks import change_git_hooks
 from .grants import GRANTED
 from .recipes import (
-    PROGRAM_SETTING,
     change_claude_instructions,
     change_hooks,
     change_instructions,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _socket  # `socket` itself imports enum and selectors, which every command would pay for
+import _thread
 import errno
 import os
 import sys
@@ -15,6 +16,7 @@ from ..protocol.location import LOCK_FILE, LOG_FILE, socket_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _MOST_TRIES = 8
@@ -24,6 +26,13 @@ _SANDBOX_HINT = (
     ". A sandbox refuses its socket. Use the workledger MCP tools, or run `workledger COMMAND ...` on its own, with no "
     "pipe, `cd` or redirection: `workledger setup claude` or `workledger setup codex` lets the everyday commands out"
 )
+_CHECK_SECONDS = 0.05
+_this_thread = _thread._local()
+
+
+def check_while_waiting(check: Callable[[], None]) -> None:
+    """This thread's requests call `check` as they wait. If it raises they hang up, which stops the daemon's checks."""
+    _this_thread.check = check
 
 
 def exchange(state: str, request: dict[str, Any], *, timeout_seconds: float | None = None) -> Any:
@@ -103,6 +112,8 @@ def _ask(connection: _socket.socket, line: bytes, timeout_seconds: float | None)
     try:
         connection.settimeout(timeout_seconds)
         connection.sendall(line)
+        if check := getattr(_this_thread, "check", None):
+            _await_reply(connection, check, timeout_seconds)
         while not received.endswith(b"\n"):
             if not (chunk := connection.recv(1 << 18)):
                 return None
@@ -115,6 +126,16 @@ def _ask(connection: _socket.socket, line: bytes, timeout_seconds: float | None)
     finally:
         connection.close()
     return wire.decode(received)
+
+
+def _await_reply(connection: _socket.socket, check: Callable[[], None], timeout_seconds: float | None) -> None:
+    import select
+
+    started = time.monotonic()
+    while not select.select([connection], [], [], _CHECK_SECONDS)[0]:
+        check()
+        if timeout_seconds is not None and time.monotonic() - started > timeout_seconds:
+            raise TimeoutError
 
 
 def _start(state: str) -> _socket.socket | None:

@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+PROGRAM_SETTING = "workledger.program"
+FIND_PROGRAM = f"$(command -v workledger || git config {PROGRAM_SETTING})"
+SERVER_ARGUMENTS = ["-c", f'exec "{FIND_PROGRAM}" "$@"', "workledger", "mcp"]  # for `sh`
+# Else Codex's first turn may have no tools. `required = true` would stop it for a teammate who has no workledger.
+CODEX_WAIT_SETTING, CODEX_WAIT_MILLISECONDS = "mcp_optional_startup_grace_ms", 10_000
+
 # What `setup` and the loop let an agent do without asking. Nothing here may run other code or send data away, so the
 # MCP tool `review`, which can run checks, is left out.
 EVERYDAY_COMMANDS = (
     *("prime", "status", "list", "show", "ready", "unclaimed", "who", "similar", "interface", "log", "cat", "help"),
     *("propose", "check", "amend", "note", "withdraw", "park", "gap"),
-    *("take", "renew", "submit", "release", "fail", "sync", "accept", "reject"),
+    *("take", "renew", "submit", "release", "fail", "sync", "approve", "accept", "reject"),
 )
 EVERYDAY_TOOLS = ("status", "show", "who", "propose", "amend", "take", "submit", "release", "gap")
 
@@ -62,16 +73,18 @@ class Recipe:
         *,
         editing: tuple[str, ...] = (),
         reading: tuple[str, ...] = (),
+        ledger_access: Callable[[], list[str]] = list,
         litter: tuple[str, ...] = (),
     ) -> None:
         self._command, self._editing, self._reading = command, editing, reading
+        self._ledger_access = ledger_access  # the flags that grant a builder what `setup` would
         self.litter = litter  # what it leaves in a worktree, which is no part of the work
 
     def command(self, *, may_edit: bool) -> list[str]:
-        return [*self._command.split(), *(self._editing if may_edit else self._reading)]
+        return [*self._command.split(), *((*self._editing, *self._ledger_access()) if may_edit else self._reading)]
 
 
-def claude_permissions() -> dict[str, object]:
+def claude_permissions() -> dict[str, Any]:
     """Claude Code's settings for the everyday operations. Its sandbox refuses the daemon's socket."""
     commands = [f"workledger {command} *" for command in EVERYDAY_COMMANDS]
     allowed = [*(f"Bash({command})" for command in commands), *(f"mcp__workledger__{tool}" for tool in EVERYDAY_TOOLS)]
@@ -80,6 +93,31 @@ def claude_permissions() -> dict[str, object]:
         "sandbox": {"excludedCommands": commands},
         "enabledMcpjsonServers": ["workledger"],
     }
+
+
+def codex_server_settings() -> list[str]:
+    """The lines of Codex's table for the MCP server."""
+    import json
+
+    from .variables import SECRET_VARIABLES
+
+    variables = ["WORKLEDGER_AGENT", "WORKLEDGER_DIR", *SECRET_VARIABLES]
+    settings = {"command": "sh", "args": SERVER_ARGUMENTS, "env_vars": variables}
+    settings |= {f"tools.{tool}.approval_mode": "approve" for tool in EVERYDAY_TOOLS}
+    return [f"{key} = {json.dumps(value)}" for key, value in settings.items()]
+
+
+def _claude_access() -> list[str]:
+    import json
+
+    settings = claude_permissions()
+    allowed = settings.pop("permissions")["allow"]  # as a flag, which adds up with a person's own
+    return ["--settings", json.dumps(settings), "--allowedTools", ",".join(allowed)]
+
+
+def _codex_access() -> list[str]:
+    server = f"mcp_servers.workledger={{{', '.join(codex_server_settings())}}}"
+    return ["--config", server, "--config", f"{CODEX_WAIT_SETTING}={CODEX_WAIT_MILLISECONDS}"]
 
 
 _CLAUDE_EDITS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
@@ -97,7 +135,8 @@ _CLAUDE = Program(
     shell_tool="Bash",
     recipe=Recipe(
         "claude --print --model {model} --output-format stream-json --verbose",
-        editing=("--permission-mode", "acceptEdits", "--allowedTools", "Bash(workledger:*)"),
+        editing=("--permission-mode", "acceptEdits"),
+        ledger_access=_claude_access,
     ),
 )
 _CODEX = Program(
@@ -112,7 +151,12 @@ _CODEX = Program(
     hooks={"PreToolUse": ("apply_patch",), "SessionStart": ()},
     edit_tools=("apply_patch",),
     shell_tool="Bash",
-    recipe=Recipe("codex exec --model {model} --sandbox", editing=("workspace-write",), reading=("read-only",)),
+    recipe=Recipe(
+        "codex exec --model {model} --sandbox",
+        editing=("workspace-write",),
+        reading=("read-only",),
+        ledger_access=_codex_access,
+    ),
 )
 _GEMINI = Program(
     "gemini",

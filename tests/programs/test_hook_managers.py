@@ -38,7 +38,7 @@ def test_commits_and_pushes_are_guarded_after_the_manager_installs_again(machine
     machine.shell(install if is_installed_first else "true")
     machine.set_up("git")
     machine.shell(f"git push -qu origin main && {install} && rm -f ../ran")
-    assert machine.json("setup git")["commit"] == []
+    assert machine.json("doctor git")["ok"] and machine.json("setup git")["commit"] == []
 
     machine.shell("workledger propose Fees --path src/a.py --take --as ada && git switch -qc fees && echo 2 > src/a.py")
     assert "held by P1" in machine.shell("git commit -am Mine", expect=1)
@@ -49,3 +49,15 @@ def test_commits_and_pushes_are_guarded_after_the_manager_installs_again(machine
 
     machine.shell("workledger setup git --remove && git add -A && git commit -qm Remove && git push -q origin fees")
     assert machine.shell("git diff --stat HEAD~2 -- . ':!workledger.toml'") == ""
+
+
+@pytest.mark.parametrize("manager", MANAGERS)
+def test_doctor_sees_that_a_manager_has_erased_the_hooks(machine, manager):
+    machine.set_up("git")
+    files, install = MANAGERS[manager]
+    for name, text in files.items():
+        machine.write(name, text)
+    machine.shell(install)
+    (fault,) = machine.json("doctor git", expect=1)["items"][0]["findings"]
+    assert f"{manager} has replaced them" in fault["message"]
+    machine.shell(f"{fault['fix']} && {install} && workledger doctor git")

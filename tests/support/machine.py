@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -66,6 +67,13 @@ class Machine:
     def set_up(self, *tools):
         """Runs `setup` and commits its files, as the manual says. Gives what it printed."""
         return self.shell(f"workledger setup {shlex.join(tools)} && git add -A && git commit -qm 'Set up'")
+
+    def trust_codex_hooks(self):
+        """Writes what Codex does when its person trusts the hooks in /hooks."""
+        listing = "from workledger.agents.codex_hooks import *; print(json.dumps(hooks_by_folder(['.']).popitem()[1]))"
+        with open(self.home / ".codex/config.toml", "a") as settings:
+            for hook in json.loads(self.shell(shlex.join([sys.executable, "-c", listing]))):
+                settings.write(f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
 
     def shell(self, command, cwd=None, expect=0):
         """Runs as the person, and gives all that was printed."""

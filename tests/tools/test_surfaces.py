@@ -1,10 +1,12 @@
 """One scenario gives the same verdicts through every surface."""
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 
 import pytest
+from mcp import MCPError
 from support.service import ids
 from support.surfaces import CommandLine, Mcp, PythonApi
 from workledger.agents.setup import set_up
@@ -64,7 +66,10 @@ def test_the_server_is_small_safe_in_parallel_and_carries_its_own_attempt(guarde
         assert len(json.dumps(listed.model_dump(by_alias=True, exclude_none=True))) < 8000
         assert "You are ada" in mcp.call("ada", "status")["text"]
         assert "pathz" in mcp.call("ada", "propose", title="Typo", pathz=["a"])["error"]["message"]
-        expect(mcp.call("ada", "frobnicate"), code="bad_input")
+        with pytest.raises(MCPError, match="no tool 'frobnicate'"):
+            mcp.call("ada", "frobnicate")
+        read_only = [tool.name for tool in listed.tools if tool.annotations and tool.annotations.read_only_hint]
+        assert read_only == ["status", "show", "who"]
 
         with ThreadPoolExecutor(8) as pool:
             replies = list(pool.map(lambda at: mcp("ada", "propose", f"Work {at}", paths=[f"{at // 2}"]), range(8)))
@@ -78,3 +83,26 @@ def test_the_server_is_small_safe_in_parallel_and_carries_its_own_attempt(guarde
         guarded.api().cancel("P1")
         guarded.api("ada").take("P1")  # another process under the same name, in the same worktree
         expect(mcp("ada", "submit", "P1"), code="stale_attempt")
+
+
+@pytest.mark.parametrize("surface", ["mcp", "command line"])
+def test_a_verify_that_is_cancelled_stops_its_checks_and_gives_no_verdict(project, tmp_path, surface):
+    running, ada = tmp_path / "running", project.api("ada")
+    os.mkfifo(running)
+    project.json("setup", "claude")
+    settings = project.path / "workledger.toml"
+    project.commit({settings.name: f'{settings.read_text()}\n[checks]\ntests = "exec sleep 600 3>{running}"\n'})
+    ada.propose("Fees", paths=["fees.py"], take=True)
+    project.commit({"fees.py": "fee = 1\n"})
+    ada.submit("P1")
+    with Mcp(project) as mcp:
+        if surface == "mcp":
+            arguments = {"verdict": "verify", "id": "P1"}
+            cancel = mcp.portal.start_task_soon(mcp.client("bob").call_tool, "review", arguments).cancel
+        else:
+            cancel = mcp.enter_context(project.start("verify", "P1", "--as", "bob")).terminate
+        with open(running) as check:  # opens when the check starts, and ends when it ends
+            cancel()
+            check.read()
+        ada.stop_daemon()  # which waits for the request
+    assert ada.show("P1")["rejections"] == [] and ada.show("P1")["failures"] == 0
