@@ -1,6 +1,6 @@
 """The JSON bodies that the daemon stores, whose hashes are on chain. Private, but stored: only add optional fields."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -110,9 +110,25 @@ class InterfaceRecord(Record):
     document_path: str | None = None
 
 
+class EditRecord(BaseModel):
+    """What a submission does to one file. `before` and `after` are blob ids, and None where there is no file."""
+
+    path: str
+    old_path: str
+    before: str | None = Field(pattern="^[0-9a-f]{40,64}$")
+    after: str | None = Field(pattern="^[0-9a-f]{40,64}$")
+    before_mode: str
+    after_mode: str
+    # The new file, line by line: the short hash of a new line, or the start and length of a run of old ones.
+    lines: list[Annotated[int, Field(ge=0, lt=2**32)] | tuple[int, int]] | None = None
+
+
 class SubmissionRecord(Record):
     commit: str | None = None
     change: dict[str, Any] | None = None  # what it takes to recognise the commit once it is squashed or rebased
+    edits: list[EditRecord] = []  # where in each file the change stands
+    branch: str | None = None
+    by_builder: bool = True  # false if it was found on the target, and submitted for its builder
     interfaces: list[str] = []
     result: str | None = None  # the hash of a ResultManifest
     doubts: list[str] = []  # why neither a merge nor the checks may accept it

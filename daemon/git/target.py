@@ -1,17 +1,23 @@
 """Name commits, and find the branch that work must land on."""
 
 import contextlib
-from dataclasses import dataclass
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from ...protocol.errors import BadInput
 from ...protocol.git import GitError, git, git_bytes
 from ...protocol.identifiers import CommitId
+from ...protocol.location import common_git_folder
+from .objects import memory_of
 
 FETCH_SECONDS = 10.0
 _USUAL_NAMES = ("main", "master", "trunk")
 _LOCAL = "refs/heads/"
 _REMOTE = "refs/remotes/"
+_STASH = "refs/stash"
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,28 @@ class Target:
     name: str
     commit: CommitId
     fetch_error: str | None = None  # set if a fetch failed: `commit` is then the last one known
+    # What the same look at the clone showed: each branch's commit by its full name, local ones first, and the stash.
+    branches: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    stash: str | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def heads(self) -> set[str]:
+        return set(self.branches.values())
+
+    @property
+    def branch(self) -> str:
+        """Its name without the remote's."""
+        return self.short_name(_REMOTE + self.name) if _REMOTE + self.name in self.branches else self.name
+
+    def pushed(self, branch: str | None) -> list[str]:
+        """That branch's commit on each remote."""
+        return [
+            id for name, id in self.branches.items() if name.startswith(_REMOTE) and self.short_name(name) == branch
+        ]
+
+    @staticmethod
+    def short_name(reference: str) -> str:
+        return reference.split("/", 3 if reference.startswith(_REMOTE) else 2)[-1]
 
 
 def ask(worktree: Path, *arguments: str) -> str | None:
@@ -66,34 +94,34 @@ def file_at(worktree: Path, commit: str, path: str) -> bytes | None:
 def find_target(worktree: Path, setting: str | None, *, fetch: bool) -> Target | None:
     """The setting, else the remote's default branch, else the local one. None with no commits, or outside git."""
     try:
-        remotes = git(worktree, "remote").splitlines()
+        remotes = _remotes(worktree)
     except GitError as error:
         if error.outside_repository:
             return None
         raise
     named = [remote for remote in remotes if setting and setting.removeprefix(_REMOTE).startswith(f"{remote}/")]
     remote = next(iter(named or sorted(remotes, key=lambda name: (name != "origin", name != "upstream"))), None)
-    if setting and not named and (commit := _commit_of(worktree, setting)):
-        return Target(setting, commit)
+    listing = _Listing(worktree, remote)
+    if setting and not named and (commit := listing.resolve(setting)):
+        return listing.target(setting, commit)
 
     fetch_error = _fetch(worktree, remote) if fetch and remote else None
-    commits, aliases = _branches(worktree, remote)
+    listing = _Listing(worktree, remote) if fetch and remote else listing
     if setting:
         name = setting if named or not remote else f"{remote}/{setting}"
-        if commit := _commit_of(worktree, name):
-            return Target(name, commit, fetch_error)
-        if not commits:
+        if commit := listing.resolve(name):
+            return listing.target(name, commit, fetch_error)
+        if not listing.candidates:
             return None
         raise BadInput(f"the target {setting!r} names no branch: correct it in workledger.toml", code="unknown_target")
 
-    if fetch and remote and not fetch_error and f"{_REMOTE}{remote}/HEAD" not in aliases:
+    if fetch and remote and not fetch_error and not listing.default:
         # Recorded as a clone records it, so that calls which do not fetch give the same answer.
         with contextlib.suppress(GitError):
             git(worktree, "remote", "set-head", "--auto", "--", remote, timeout_seconds=FETCH_SECONDS)
-            commits, aliases = _branches(worktree, remote)
-    branch = aliases.get(f"{_REMOTE}{remote}/HEAD") or _default_branch(worktree, commits, remote)
-    if branch:
-        return Target(branch.removeprefix(_LOCAL).removeprefix(_REMOTE), CommitId(commits[branch]), fetch_error)
+            listing = _Listing(worktree, remote)
+    if branch := listing.default or _default_branch(worktree, listing.candidates, remote):
+        return listing.target(branch.removeprefix(_LOCAL).removeprefix(_REMOTE), listing.commits[branch], fetch_error)
     return None
 
 
@@ -117,13 +145,50 @@ def _fetch(worktree: Path, remote: str) -> str | None:
     return None
 
 
-def _branches(worktree: Path, remote: str | None) -> tuple[dict[str, str], dict[str, str]]:
-    """Each branch's commit, and the branch that each symbolic reference stands for."""
-    folders = [_LOCAL, f"{_REMOTE}{remote}/"] if remote else [_LOCAL]
-    listing = git(worktree, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", *folders)
-    rows = [line.split(" ") for line in listing.split("\n") if line]
-    commits = {name: commit for name, commit, _ in rows}
-    return commits, {name: alias for name, _, alias in rows if alias in commits}
+def _remotes(worktree: Path) -> list[str]:
+    """Asked again only when the clone's configuration has been written."""
+    if not (folder := common_git_folder(str(worktree))):
+        return git(worktree, "remote").splitlines()
+    written = os.stat(os.path.join(folder, "config"))
+    key = ("remotes", written.st_ino, written.st_size, written.st_ctime_ns)
+    return memory_of(worktree).recall(key, lambda: git(worktree, "remote").splitlines())
+
+
+class _Listing:
+    """The clone's branches, read in one process when they are first needed."""
+
+    def __init__(self, worktree: Path, remote: str | None) -> None:
+        self._worktree, self._remote = worktree, remote
+
+    @cached_property
+    def _rows(self) -> list[list[str]]:
+        shape = "--format=%(refname) %(objectname) %(symref)"
+        listing = git(self._worktree, "for-each-ref", shape, _LOCAL, _REMOTE, _STASH)
+        return [line.split(" ") for line in listing.split("\n") if line]
+
+    @cached_property
+    def commits(self) -> dict[str, str]:
+        return {name: commit for name, commit, alias in self._rows if not alias and name != _STASH}
+
+    @property
+    def candidates(self) -> dict[str, str]:
+        """The local branches and the chosen remote's."""
+        folders = (_LOCAL, f"{_REMOTE}{self._remote}/")
+        return {name: commit for name, commit in self.commits.items() if name.startswith(folders)}
+
+    @property
+    def default(self) -> str | None:
+        """The remote's default branch."""
+        head = f"{_REMOTE}{self._remote}/HEAD"
+        return next((alias for name, _, alias in self._rows if name == head and alias in self.commits), None)
+
+    def resolve(self, name: str) -> str | None:
+        known = (self.commits.get(folder + name) for folder in ("", _LOCAL, _REMOTE))
+        return next(filter(None, known), None) or _commit_of(self._worktree, name)
+
+    def target(self, name: str, commit: str, fetch_error: str | None = None) -> Target:
+        stash = next((id for reference, id, _ in self._rows if reference == _STASH), None)
+        return Target(name, CommitId(commit), fetch_error, self.commits, stash)
 
 
 def _default_branch(worktree: Path, commits: dict[str, str], remote: str | None) -> str | None:

@@ -186,8 +186,9 @@ def started_on(index: Index, base: ProposalId) -> list[ProposalId]:
     return index.column("SELECT id FROM proposals WHERE base = ? AND phase IN ('building', 'submitted')", base)
 
 
-def has_submitted(index: Index) -> bool:
-    return bool(index.value("SELECT 1 FROM proposals WHERE phase = 'submitted' LIMIT 1"))
+def begun(index: Index, now: int) -> list[Proposal]:
+    """Live work that may have commits: it has had an attempt, or the guard opened it."""
+    return select(index, now, f"WHERE {LIVE} AND (attempt > 0 OR {_AUTOMATIC}) ORDER BY id")
 
 
 def building(index: Index, now: int, builder: str | None) -> list[Proposal]:

@@ -1,12 +1,24 @@
-import dataclasses
-import json
-
 import pytest
 from support.git import Repository
-from workledger.daemon.git.landing import Change, Landing, describe_change, find_landing
+from workledger.daemon.git.change import Origin, as_built
+from workledger.daemon.git.landing.arrival import Landing, Unclear
+from workledger.daemon.git.landing.fingerprint import Fingerprint, fingerprint
+from workledger.daemon.git.landing.submitted import Submission, find_landings
 from workledger.daemon.git.target import find_target
+from workledger.schemas.records import SubmissionRecord
 
-TRAILER = "WorkLedger-Attempt: P1/2"
+MARK = "P1/2/0123abcd"
+TRAILER = f"WorkLedger-Attempt: {MARK}"
+
+
+def stored(change):
+    """As another machine reads it."""
+    report = SubmissionRecord.model_validate_json(fingerprint(change).as_report().encode())
+    return Fingerprint.of_report(report)
+
+
+def find_landing(path, change):
+    return find_landings(path, [Submission(change, MARK, "feature")], find_target(path, None, fetch=True))[0]
 
 
 class Team:
@@ -29,13 +41,11 @@ class Team:
             edit(self.builder, "first\n", "first\nsecond\n", message),
         ]
 
-    def submit(self, within=None):
+    def submit(self, within=lambda file: True):
         self.builder.git("push", "--force", "origin", "feature")
         self.maintainer.git("fetch")
         target = find_target(self.builder.path, None, fetch=True)
-        change = describe_change(self.builder.path, self.builder.head, target, self.started_from, within)
-        assert Change(**json.loads(json.dumps(dataclasses.asdict(change)))) == change
-        return change
+        return stored(as_built(self.builder.path, self.builder.head, target, Origin(self.started_from, MARK, within)))
 
     def move_target(self):
         edit(self.maintainer, "line 3\n", "a neighbour\nchanged\n")
@@ -43,8 +53,7 @@ class Team:
 
     def landing(self, change, clone=None):
         self.maintainer.git("push")
-        path = (clone or self.builder).path
-        return find_landing(path, change, find_target(path, None, fetch=True), "P1/2")
+        return find_landing((clone or self.builder).path, change)
 
 
 def edit(repository, old, new, message="Edit"):
@@ -109,7 +118,7 @@ def test_a_partly_landed_branch_is_not_landed_even_with_trailers(team, way):
         team.maintainer.squash(commits[1], f"Part\n\n{TRAILER}")
     else:
         team.maintainer.git(way, "--no-edit", *commits[:2])
-    assert team.landing(change) is None
+    assert team.landing(change) == Unclear("not all of its change to app.py is there", team.maintainer.head)
 
 
 def test_what_a_merge_commit_added_must_land_too(team):
@@ -119,7 +128,7 @@ def test_what_a_merge_commit_added_must_land_too(team):
     team.builder.commit({"added in the merge.py": "more\n"})
     change = team.submit()
     team.maintainer.git("cherry-pick", *commits)
-    assert team.landing(change) is None
+    assert team.landing(change).why == "not all of its change to added in the merge.py is there"
 
 
 @pytest.mark.parametrize(("ours", "theirs"), [("    pass\n", "pass\n"), (b"\0one", b"\0two")])
@@ -136,8 +145,16 @@ def test_a_trailer_finds_work_that_was_edited_as_it_landed(team):
     team.maintainer.commit({"other": "1"}, f"Other\n\n{TRAILER}0\nSee {TRAILER}")
     team.maintainer.commit({"other": "2"}, f"Another branch of the attempt\n\n{TRAILER}")
     assert team.landing(change) is None
-    landed = team.maintainer.commit({"app.py": "rewritten\n"}, f"Squashed\n\n    Build\n\n    {TRAILER}\n\nMore")
+    team.maintainer.git("merge", "--squash", "origin/feature")
+    landed = edit(team.maintainer, "second", "better", f"Squashed\n\n    Build\n\n    {TRAILER}\n\nMore")
     assert team.landing(change) == Landing("trailer", landed)
+
+
+def test_a_trailer_on_something_else_is_a_question(team):
+    team.build()
+    change = team.submit()
+    commit = team.maintainer.commit({"app.py": "rewritten\n"}, f"Squashed\n\n{TRAILER}")
+    assert team.landing(change) == Unclear("not all of its change to app.py and 2 more is there", commit)
 
 
 def test_submitting_after_the_merge_counts_only_the_claimed_files(team):
@@ -186,7 +203,7 @@ def test_the_first_commit_of_a_repository(tmp_path):
     repository = Repository.create(tmp_path)
     commit = repository.commit({"first.py": "first\n"})
     target = find_target(tmp_path, None, fetch=False)
-    change = describe_change(tmp_path, commit, target, None)
-    assert change == describe_change(tmp_path, commit, None, None)
+    change = stored(as_built(tmp_path, commit, target, Origin()))
+    assert change == stored(as_built(tmp_path, commit, None, Origin()))
     assert (change.base, change.files) == (None, ("first.py",))
-    assert find_landing(tmp_path, change, target, "P1/1") == Landing("merged", commit)
+    assert find_landing(tmp_path, change) == Landing("merged", commit)

@@ -7,7 +7,7 @@ from ....protocol.location import SETTINGS_FILE
 from ....protocol.text import shorten
 from ....schemas.records import InterfaceRecord
 from ....schemas.settings import read_settings
-from ...git.landing import Change
+from ...git.landing.fingerprint import Fingerprint
 from ...git.target import file_at
 from ...git.worktree import uncommitted
 from ...index.proposals import Proposal
@@ -16,7 +16,7 @@ from ..base.scope import covers
 from ..base.units import forbidden_by
 
 
-def doubts_about(reader: Reader, proposal: Proposal, change: Change | None) -> list[str]:
+def doubts_about(reader: Reader, proposal: Proposal, change: Fingerprint | None) -> list[str]:
     if not change:
         return ["no commit was submitted"]
     doubts, paths = [], proposal.record.paths
@@ -35,7 +35,7 @@ def uncommitted_interfaces(reader: Reader, interfaces: list[str]) -> list[str]:
     return [f"it publishes what is not committed: {shorten(', '.join(dirty), 300)}"] if dirty else []
 
 
-def changed_checks(reader: Reader, change: Change | None, commit: str) -> list[str]:
+def changed_checks(reader: Reader, change: Fingerprint | None, commit: str) -> list[str]:
     """Once `commit` has landed, the target's checks are those that it chose. Adding one weakens nothing."""
     before, after = _checks_at(reader, change and change.base), _checks_at(reader, commit)
     changed = [name for name, command in before.items() if after.get(name) != command]

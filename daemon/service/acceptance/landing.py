@@ -2,31 +2,31 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from ....ledger import calls
-from ....ledger.abi import ZERO, Call
 from ....ledger.contracts import Rejection
-from ....ledger.events import Event
 from ....protocol import replies
 from ....protocol.errors import BadInput, NotFound, Refused, WorkLedgerError
-from ....protocol.identifiers import AgentName, ProposalId
+from ....protocol.identifiers import ProposalId
+from ....protocol.text import command
 from ....schemas.records import SubmissionRecord, VerdictRecord
-from ...git.landing import Change, Landing, find_landing
+from ...git.change import Change
+from ...git.landing.arrival import Finding, Landing, Unclear
+from ...git.landing.fingerprint import Fingerprint, fingerprint
+from ...git.landing.submitted import Submission, find_landings
 from ...git.target import Target
 from ...index import proposals
 from ...index.proposals import Proposal
-from ...state.keyring import SYNC_AGENT, VERIFY_AGENT
-from ..automatic.settling import automatic_report, due_outcome, settle, settle_own
+from ...state.keyring import SYNC_AGENT
+from ..automatic.settling import due_outcome, settle, settle_own
 from ..base.access import Reader, Records, Writer
-from ..base.approvals import approvals
-from ..reading.briefing import trailer_value
-from .evidence import unmet
-from .verification import with_verification
+from ..base.changes import read_report, trailer_value
+from .approvals import obstacle_to_acceptance, record_acceptance
+from .unsubmitted import report_of, submit_for_builder, unsubmitted_landing
 
 Result = TypeVar("Result")
 
@@ -34,39 +34,31 @@ _QUICK_FETCH_SECONDS = 0.5
 _SLOW_FETCH_PAUSE_SECONDS = 30
 
 _next_fetch: dict[Path, float] = {}
-_remembered_landing = lru_cache(maxsize=4096)(find_landing)
 
 
 @dataclass(frozen=True)
 class Submitted:
     proposal: Proposal
     report: SubmissionRecord
-    change: Change | None
+    change: Fingerprint | None
 
     def landing(self, reader: Reader, target: Target | None) -> Landing | None:
-        if not self.change or not target:
-            return None
-        return _remembered_landing(reader.worktree, self.change, target, trailer_value(self.proposal))
+        """For a verdict. That may rest on work which landed and has since been rewritten."""
+        finding = _findings(reader, [self], target)[0]
+        return finding.once if isinstance(finding, Unclear) else finding
+
+
+@dataclass
+class Look:
+    """What one look at the target came to."""
+
+    finished: list[replies.Landed] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)  # why landed work was left as it is
+    questions: dict[ProposalId, str] = field(default_factory=dict)  # where only a person can tell
 
 
 def read_submission(records: Records, proposal: Proposal) -> Submitted:
-    report = records.bodies.record(SubmissionRecord, proposal.report or "")
-    try:
-        return Submitted(proposal, report, Change(**report.change) if report.change else None)
-    except TypeError:
-        raise BadInput(f"the submission of {proposal.name} does not describe a change: reject it") from None
-
-
-def approve(
-    writer: Writer, proposal: Proposal, verdict: VerdictRecord, agent: AgentName | None = None, step: str = "verdict"
-) -> list[Event]:
-    submission, held_paths = proposal.submission or ZERO, proposal.claims["paths"]
-
-    def plan() -> Call:
-        record = with_verification(writer, proposal, verdict, agent or writer.agent, accepts=True)
-        return calls.accept(proposal.ref, submission, writer.bodies.put(record), held_paths)
-
-    return writer.write(step, plan, agent=agent)
+    return _submitted(proposal, read_report(records, proposal.report or ""))
 
 
 def retry_after_landings(writer: Writer, action: Callable[[], Result]) -> Result:
@@ -83,19 +75,16 @@ def retry_after_landings(writer: Writer, action: Callable[[], Result]) -> Result
     return action()
 
 
-def look_for_landed(writer: Writer) -> list[replies.Landed]:
+def look_for_landed(writer: Writer) -> Look:
     """As `sync`, on the way to something else: it reports no fault, and does not wait on a slow remote every time."""
-    if writer.settings.accept != "landed" or not (
-        proposals.has_submitted(writer.index) or proposals.open_automatic(writer.index, writer.now)
-    ):
-        return []
     if writer.staleness:  # nothing could be written, and a read must not wait to find that out
-        return []
+        return Look()
     try:
-        return finish_landed(writer, _recent_target(writer))[0]
+        begun = proposals.begun(writer.index, writer.now)
+        return finish_landed(writer, _recent_target(writer), begun) if begun else Look()
     except WorkLedgerError as error:
         logging.getLogger(__name__).warning("could not look for landed work: %s", error.message)
-        return []
+        return Look()
 
 
 def finish_own_automatic(writer: Writer) -> None:
@@ -117,55 +106,119 @@ def would_end(reader: Reader, holders: Iterable[Proposal]) -> set[ProposalId]:
         return set()
 
 
-def finish_landed(writer: Writer, target: Target | None) -> tuple[list[replies.Landed], list[str]]:
-    """Accepts each landed submission that raises no doubt. Gives those, and why other landed ones were left."""
-    settle(writer, proposals.open_automatic(writer.index, writer.now), target)
-    finished: list[replies.Landed] = []
-    notices: list[str] = []
-    for proposal in proposals.submitted(writer.index, writer.now):
-        try:
-            submitted = read_submission(writer, proposal)
-            if not (landing := submitted.landing(writer, target)):
-                continue
-            if obstacle := _obstacle(writer, submitted):
-                notices.append(f"{proposal.name} has landed, but {obstacle}")
-                continue
-            text = f"Accepted because it landed ({landing.how}): the team's merge is its review."
-            verdict = VerdictRecord(by="merge", text=text, how=landing.how, commit=landing.commit)
-            approve(writer, proposal, verdict, SYNC_AGENT, f"sync {proposal.submission}")
-        except Rejection as rejection:
-            if rejection.name in ("MissingRole", "NotAMember"):  # else another got there first
-                notices.append(
-                    f"{proposal.name} has landed, but this machine's {SYNC_AGENT} is not a verifier: "
-                    "run `workledger sync` on a machine that has that role"
-                )
-            continue
-        except WorkLedgerError as error:
-            if error.code in ("disk", "index") or "fate" in error.details:
-                raise
-            notices.append(f"{proposal.name} was passed over: {error.message}")
-            continue
-        state = writer.proposal(proposal.id).state
-        finished.append(
-            {
-                "id": proposal.name,
-                "title": proposal.record.title,
-                "state": state,
-                "how": landing.how,
-                "commit": landing.commit,
-            }
-        )
-    return finished, notices
+def finish_landed(writer: Writer, target: Target | None, among: list[Proposal] | None = None) -> Look:
+    """Accepts all work that has landed and raises no doubt, whether or not it was submitted."""
+    look, before = Look(), writer.index.last_event_number()
+    among = proposals.begun(writer.index, writer.now) if among is None else among
+    unsubmitted = [proposal for proposal in among if proposal.phase != "submitted"]
+    settle(writer, [proposal for proposal in unsubmitted if proposal.is_automatic], target)
+    if not target:
+        return look
+    for proposal in (it for it in unsubmitted if not it.is_automatic):
+        with _passing_over(look, proposal):
+            _submit_if_landed(writer, proposal, target, look)
+    if writer.index.last_event_number() != before:
+        among = proposals.among(writer.index, writer.now, [proposal.id for proposal in among])
+    submissions: list[Submitted] = []
+    for proposal in (it for it in among if it.phase == "submitted"):
+        with _passing_over(look, proposal):
+            submissions.append(read_submission(writer, proposal))
+    for submitted, finding in zip(submissions, _findings(writer, submissions, target), strict=True):
+        if isinstance(finding, Unclear):
+            look.questions[submitted.proposal.id] = _question(submitted.proposal, finding, target)
+        elif finding:
+            with _passing_over(look, submitted.proposal):
+                _accept_landed(writer, submitted, finding, look)
+    return look
 
 
-def has_built_in_approval(records: Records, proposal: Proposal) -> bool:
-    """A merge and the checks are together one verifier, on however many machines: a builder can bring about both."""
-    names = map(records.index.name_of, approvals(records, proposal))
-    return any(name.startswith((SYNC_AGENT, VERIFY_AGENT)) for name in names)
+def reverted(reader: Reader, done: Sequence[Proposal], target: Target | None) -> list[tuple[Proposal, str]]:
+    """Those of `done` whose work the target has mostly taken back, each with the commit that did so."""
+    submissions: list[Submitted] = []
+    for proposal in done:
+        with suppress(WorkLedgerError):
+            report = reader.index.history(proposal.name, ["Submitted"])[-1].fields["report"]
+            submissions.append(_submitted(proposal, read_report(reader, report)))
+    return [
+        (submitted.proposal, finding.reverted_by)
+        for submitted, finding in zip(submissions, _findings(reader, submissions, target), strict=True)
+        if isinstance(finding, Unclear) and finding.reverted_by
+    ]
+
+
+def _submitted(proposal: Proposal, report: SubmissionRecord) -> Submitted:
+    try:
+        return Submitted(proposal, report, Fingerprint.of_report(report))
+    except TypeError:
+        raise BadInput(f"the submission of {proposal.name} does not describe a change: reject it") from None
+
+
+def _findings(reader: Reader, submissions: Sequence[Submitted], target: Target | None) -> list[Finding]:
+    sought = [Submission(it.change, trailer_value(it.proposal), it.report.branch) for it in submissions if it.change]
+    found = iter(find_landings(reader.worktree, sought, target) if target and sought else ())
+    return [next(found, None) if it.change else None for it in submissions]
+
+
+def _submit_if_landed(writer: Writer, proposal: Proposal, target: Target, look: Look) -> None:
+    change, finding = unsubmitted_landing(writer, proposal, target) or (None, None)
+    if isinstance(finding, Unclear):
+        look.questions[proposal.id] = _question(proposal, finding, target)
+    elif change and finding:
+        look.questions[proposal.id] = f"{proposal.name} is already on {target.name}, and could not be submitted"
+        submit_for_builder(writer, proposal, change, SYNC_AGENT)
+        del look.questions[proposal.id]
+
+
+def _accept_landed(writer: Writer, submitted: Submitted, landing: Landing, look: Look) -> None:
+    proposal = submitted.proposal
+    if obstacle := obstacle_to_acceptance(writer, proposal, submitted.report.doubts):
+        look.notices.append(f"{proposal.name} has landed, but {obstacle}")
+        return
+    text = f"Accepted because it landed ({landing.how}): the team's merge is its review."
+    verdict = VerdictRecord(by="merge", text=text, how=landing.how, commit=landing.commit)
+    record_acceptance(writer, proposal, verdict, SYNC_AGENT, f"sync {proposal.submission}")
+    look.finished.append(
+        {
+            "id": proposal.name,
+            "title": proposal.record.title,
+            "state": writer.proposal(proposal.id).state,
+            "how": landing.how,
+            "commit": landing.commit,
+        }
+    )
+
+
+@contextmanager
+def _passing_over(look: Look, proposal: Proposal) -> Iterator[None]:
+    """A fault in one proposal becomes a notice, and does not hold up the others."""
+    try:
+        yield
+    except Rejection as rejection:
+        if rejection.name in ("MissingRole", "NotAMember"):  # else another got there first
+            look.notices.append(
+                f"{proposal.name} has landed, but this machine's {SYNC_AGENT} is not a verifier: "
+                "run `workledger sync` on a machine that has that role"
+            )
+    except WorkLedgerError as error:
+        if error.code in ("disk", "index") or "fate" in error.details:
+            raise
+        look.notices.append(f"{proposal.name} was passed over: {error.message}")
+
+
+def _question(proposal: Proposal, unclear: Unclear, target: Target) -> str:
+    commit = unclear.commit[:10]
+    otherwise = f"merge the rest or `{command('reject', proposal.name)}`"
+    if proposal.phase != "submitted":
+        otherwise = f"`{command('take', proposal.name)}`"
+    if proposal.phase != "submitted" and (proposal.milestone == 0 or proposal.record.unit):
+        answer = f"{otherwise} and `{command('submit', proposal.name, '--commit', commit)}`"
+    else:
+        answer = f"`{command('accept', proposal.name, '--commit', commit)}`; if not, {otherwise}"
+    return f"Is {proposal.name} done? It reached {target.name} with {commit}, but {unclear.why}. If it is, run {answer}"
 
 
 def _may_have_landed(proposal: Proposal) -> bool:
-    return proposal.phase == "submitted" or proposal.is_automatic
+    return proposal.is_live and (proposal.attempt > 0 or proposal.is_automatic)
 
 
 def _landing_may_lift(records: Records, error: Refused | Rejection | NotFound) -> bool:
@@ -187,24 +240,15 @@ def _recent_target(reader: Reader) -> Target | None:
 def _would_end(reader: Reader, proposal: Proposal, target: Target | None) -> bool:
     if proposal.phase == "submitted":
         submitted = read_submission(reader, proposal)
+    elif not proposal.is_automatic:
+        found = target and unsubmitted_landing(reader, proposal, target)
+        if not found or not isinstance(found[1], Landing):
+            return False
+        submitted = _submitted(proposal, report_of(reader, proposal, found[0]))
     elif isinstance(outcome := due_outcome(reader, proposal, target), Change):
-        submitted = Submitted(proposal, automatic_report(outcome), outcome)
+        submitted = _submitted(proposal, fingerprint(outcome).as_report())
     else:
         return outcome == "withdraw"
     is_last_step = proposal.milestone == proposal.last_milestone and proposal.approvals + 1 >= proposal.verifiers
-    return is_last_step and bool(submitted.landing(reader, target)) and not _obstacle(reader, submitted)
-
-
-def _obstacle(reader: Reader, submitted: Submitted) -> str | None:
-    proposal = submitted.proposal
-    if doubts := submitted.report.doubts:
-        return f"{'; '.join(doubts)}: another agent than its builder may run `workledger accept {proposal.name}`"
-    if reader.settings.accept != "landed":
-        return f"the settings ask for a review: run `workledger accept {proposal.name}`"
-    unpassed, missing = unmet(reader, proposal)
-    if unpassed or missing:
-        needs = f"{', '.join(unpassed)} to pass" if unpassed else f"{', '.join(missing)} as evidence"
-        return f"it needs {needs}: run `workledger verify {proposal.name}`"
-    if has_built_in_approval(reader, proposal):
-        return f"it waits for {proposal.verifiers - proposal.approvals} more verifiers"
-    return None
+    has_landed = isinstance(_findings(reader, [submitted], target)[0], Landing)
+    return is_last_step and has_landed and not obstacle_to_acceptance(reader, proposal, submitted.report.doubts)

@@ -11,7 +11,7 @@ from ....protocol.durations import parse_duration
 from ....protocol.errors import BadInput, Refused, WorkLedgerError
 from ....protocol.text import command
 from ....schemas.records import VerdictRecord
-from ...git.landing import TRAILER
+from ...git.graph import TRAILER
 from ...git.target import Target, resolve_commit, target_branch
 from ...index import proposals
 from ...index.proposals import Proposal

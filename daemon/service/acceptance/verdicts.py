@@ -23,6 +23,7 @@ from ..base.views import current_view, page
 from .approvals import record_acceptance, record_approval
 from .evidence import require_shown, store_attested, target_settings
 from .landing import Submitted, finish_landed, read_submission
+from .unsubmitted import submit_named
 from .verification import with_verification
 
 
@@ -64,7 +65,8 @@ def reject(
 @operation("sync")
 def sync(writer: Writer) -> Json:
     target = writer.target(fetch=True)
-    finished, notices = finish_landed(writer, target)
+    look = finish_landed(writer, target)
+    finished, notices = look.finished, [*look.notices, *look.questions.values()]
     if target and target.fetch_error:
         notices.append(
             f"{target.name} may be out of date, as it could not be fetched: {shorten(target.fetch_error, 200)}"
@@ -160,6 +162,11 @@ def _agree(
     """The caller's approval. It is an acceptance if the work has landed."""
     if events := writer.written("verdict"):
         return verdict_view(writer, events)
+    if commit and proposal.attempt and proposal.phase in ("open", "building", "stuck") and proposal.state != "building":
+        target = writer.target(fetch=True)
+        if target and (named := _on_target(writer, commit, target, must_exist=True)):
+            submit_named(writer, proposal, named, target)
+            proposal = writer.proposal(proposal.id)
     if proposal.phase != "submitted":
         require_may_judge(writer, proposal)
     submitted = read_submission(writer, proposal)

@@ -1,6 +1,6 @@
 """submit: a builder's own report that a milestone is built."""
 
-from dataclasses import asdict
+from dataclasses import replace
 
 from ....ledger import calls
 from ....ledger.abi import ZERO, Call
@@ -9,12 +9,15 @@ from ....protocol.errors import Refused
 from ....protocol.text import command, shorten
 from ....schemas.digest import canonical_json
 from ....schemas.records import SubmissionRecord, VerdictRecord
-from ...git.landing import Change, describe_change
-from ...git.target import resolve_commit
+from ...git.change import Change, as_built, as_named
+from ...git.landing.fingerprint import Fingerprint, fingerprint
+from ...git.target import Target, resolve_commit
+from ...git.uncommitted import checked_out, interruption
 from ...index.proposals import Proposal
 from ..acceptance.doubts import doubts_about, uncommitted_interfaces
 from ..acceptance.reports import check_result, plain_result
 from ..base.access import Reader, Writer
+from ..base.changes import origin_of, read_report
 from ..base.operation import Json, operation
 from ..base.request import AttemptNumber
 from ..base.scope import scope_of
@@ -36,7 +39,11 @@ def submit(
     number = writer.attempt(proposal, attempt)
     if result is not None:
         check_result(writer, proposal, result, result_place)
-    change = _describe(writer, proposal, number, commit)
+    if _was_submitted_for_it(writer, proposal, number):
+        notice = f"{proposal.name} was found on the target and submitted for you: it is {proposal.state}"
+        return {**briefing(writer, proposal), "notices": [notice]}
+    built = _describe(writer, proposal, number, commit)
+    change = built and fingerprint(built)
     named = change.commit if change and commit else None
     try:
         interfaces = submitted_interfaces(writer, proposal, sources or [], named)
@@ -48,9 +55,8 @@ def submit(
 
     def plan() -> Call:
         manifest = result or plain_result(writer, proposal, number or 1, change and change.commit)
-        report = SubmissionRecord(
-            commit=change and change.commit,
-            change=change and asdict(change),
+        report = (change.as_report if change else SubmissionRecord)(
+            branch=built and built.branch,
             interfaces=published,
             doubts=doubts,
             result=writer.bodies.put(canonical_json(manifest)) if manifest else None,
@@ -64,19 +70,34 @@ def submit(
     return {**briefing(writer, writer.proposal(proposal.id)), "notices": notices}
 
 
+def _was_submitted_for_it(reader: Reader, proposal: Proposal, attempt: int) -> bool:
+    """A builder who merges first and submits afterwards has done nothing wrong."""
+    events = reader.index.history(proposal.name, ["Submitted"]) if proposal.phase != "building" else []
+    if not events or (events[-1].fields["progress"]["attempt"], proposal.attempt) != (attempt, attempt):
+        return False
+    return not read_report(reader, events[-1].fields["report"]).by_builder
+
+
 def _describe(reader: Reader, proposal: Proposal, attempt: int, revision: str | None) -> Change | None:
     """None outside git, and before the first commit."""
-    target = reader.target(fetch=False)
+    target, worktree = reader.target(fetch=False), reader.worktree
     if not target and not revision:
         return None
-    taken = reader.local.attempt_numbered(proposal.identity, attempt)
-    return describe_change(
-        reader.worktree,
-        resolve_commit(reader.worktree, revision or "HEAD"),
-        target,
-        taken and taken.started_from,
-        (lambda file: scope_of(reader, proposal, file) in ("claimed", "forbidden")) if proposal.record.paths else None,
-    )
+    if not revision and (stopped := interruption(worktree)):
+        raise Refused(
+            f"a {stopped} has stopped halfway in this worktree, so HEAD is not your work: finish or abort it first",
+            code="not_allowed",
+            next=[f"git {stopped} --continue", command("submit", proposal.name)],
+        )
+    commit, origin = resolve_commit(worktree, revision or "HEAD"), origin_of(reader, proposal, attempt)
+    change = as_built(worktree, commit, target, origin)
+    if target and revision and commit.startswith(revision) and not change.commits:
+        change = as_named(worktree, commit, target, origin)
+    named = [name for name, tip in (target.branches if target else {}).items() if tip == change.head]
+    branch, head = checked_out(worktree, target.branches) if target else (None, None)
+    if head != change.head:
+        branch = Target.short_name(named[0]) if named else None
+    return replace(change, branch=None if target and branch == target.branch else branch)
 
 
 def _fail_attempt(writer: Writer, proposal: Proposal, attempt: int, refusal: Refused) -> Refused:
@@ -92,7 +113,7 @@ def _fail_attempt(writer: Writer, proposal: Proposal, attempt: int, refusal: Ref
     )
 
 
-def _notices(reader: Reader, proposal: Proposal, change: Change | None, doubts: list[str]) -> list[str]:
+def _notices(reader: Reader, proposal: Proposal, change: Fingerprint | None, doubts: list[str]) -> list[str]:
     if doubts or not change:
         return [f"{doubt}, so only a verifier can accept it" for doubt in doubts]
     outside = [file for file in change.files if scope_of(reader, proposal, file) == "outside"]

@@ -1,32 +1,25 @@
 """Ends automatic proposals from what git shows, so that nobody has to submit or withdraw them."""
 
 import logging
-from dataclasses import asdict
-from functools import partial
-from pathlib import Path
 from typing import Literal
 from weakref import WeakKeyDictionary
 
 from ....ledger import calls
 from ....ledger.contracts import Rejection
-from ....ledger.paths import SYMBOL
 from ....protocol.durations import parse_duration
 from ....protocol.errors import WorkLedgerError
-from ....protocol.location import common_git_folder
-from ....schemas.records import SubmissionRecord
-from ...git.landing import Change, describe_change
+from ...git.change import Change
+from ...git.landing.arrival import Landing
+from ...git.landing.fingerprint import fingerprint
+from ...git.landing.unsubmitted import find_unsubmitted, has_unlanded_work
 from ...git.target import Target
-from ...git.unlanded import has_unlanded_work
-from ...git.worktree import uncommitted
 from ...index import proposals
 from ...index.index import Index
 from ...index.proposals import Proposal
 from ..base.access import Reader, Writer
-from ..base.lookups import worktree_of
+from ..base.changes import attempt_of
 from ..base.operation import Json, operation
-from ..base.scope import covers
 from ..gate.giving_way import give_up
-from ..reading.briefing import trailer_value
 
 _LOOK_AGAIN_SECONDS = 60
 
@@ -88,19 +81,15 @@ def settle(writer: Writer, automatic: list[Proposal], target: Target | None) -> 
 
 def due_outcome(reader: Reader, proposal: Proposal, target: Target | None) -> Change | Literal["withdraw"] | None:
     """What git says should become of an automatic proposal: its landed change is submitted, or it is withdrawn."""
-    if not reader.keyring.name_with(proposal.author) or _has_unlanded_changes(reader, proposal, target):
+    if not reader.keyring.name_with(proposal.author):
         return None
-    taken = reader.local.attempt_numbered(proposal.identity, proposal.attempt)
-    if target and taken and proposal.phase == "building" and target.commit != taken.started_from:
-        is_claimed = partial(covers, reader, proposal.record.paths)
-        change = describe_change(reader.worktree, target.commit, target, taken.started_from, is_claimed)
-        if not change.empty:
-            return change
-    return "withdraw" if is_quiet(reader, proposal) else None
-
-
-def automatic_report(change: Change) -> SubmissionRecord:
-    return SubmissionRecord(commit=change.commit, change=asdict(change))
+    attempt = attempt_of(reader, proposal)
+    found = target and proposal.phase == "building" and find_unsubmitted(reader.worktree, attempt, target)
+    if found and isinstance(found[1], Landing):
+        return found[0]
+    return (
+        "withdraw" if is_quiet(reader, proposal) and not has_unlanded_work(reader.worktree, attempt, target) else None
+    )
 
 
 def _settle(writer: Writer, proposal: Proposal, target: Target | None) -> None:
@@ -113,18 +102,5 @@ def _settle(writer: Writer, proposal: Proposal, target: Target | None) -> None:
         if outcome == "withdraw":
             give_up(writer, proposal.id)
         else:
-            report = writer.bodies.put(automatic_report(outcome))
+            report = writer.bodies.put(fingerprint(outcome).as_report())
             author.write("submit", lambda: calls.submit(proposal.ref, proposal.attempt, report, []))
-
-
-def _has_unlanded_changes(reader: Reader, proposal: Proposal, target: Target | None) -> bool:
-    """Whether its paths have changes that are uncommitted, stashed, or committed and not on the target."""
-    place = worktree_of(reader, proposal)
-    folder = Path(place) if place and common_git_folder(place) else reader.worktree
-    if not common_git_folder(str(folder)):
-        return False
-    files = [path.partition(SYMBOL)[0] for path in proposal.record.paths]
-
-    if str(folder) == place and uncommitted(folder, files):
-        return True
-    return bool(target) and has_unlanded_work(folder, files, proposal.created_at, target, trailer_value(proposal))

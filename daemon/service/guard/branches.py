@@ -9,7 +9,7 @@ from ....protocol.identifiers import ProposalId
 from ....protocol.text import command
 from ....schemas.records import SubmissionRecord
 from ...git.commits import Commit, merge_base, read_commits
-from ...git.landing import TRAILER
+from ...git.graph import TRAILER
 from ...git.patches import changed_files
 from ...git.target import is_on_target, resolve_commit
 from ...git.worktree import heads

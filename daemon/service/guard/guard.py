@@ -12,15 +12,15 @@ from ....protocol import replies
 from ....protocol.errors import BadInput, Refused
 from ....protocol.identifiers import ProposalId
 from ....protocol.location import SETTINGS_FILE
-from ...git.landing import TRAILER
+from ...git.graph import TRAILER
 from ...git.worktree import ignored
 from ...workspace.canonical import OutsideRepository
 from ..acceptance.landing import finish_own_automatic, retry_after_landings, would_end
 from ..base.access import Reader, Writer
+from ..base.changes import trailer_value
 from ..base.operation import operation
 from ..base.views import names
 from ..gate.giving_way import give_up
-from ..reading.briefing import trailer_value
 from ..reading.rejections import explain
 from .branches import Branch, read_copied, read_range
 from .claims import claim_paths, resume

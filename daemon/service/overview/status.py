@@ -17,7 +17,7 @@ _ACTIVE_SHOWN = 50
 
 @operation("status")
 def status(writer: Writer) -> replies.Status:
-    landed = look_for_landed(writer)
+    look = look_for_landed(writer)
     index, now = writer.index, writer.now
     active = proposals.active(index, now, _ACTIVE_SHOWN)
     return {
@@ -29,9 +29,9 @@ def status(writer: Writer) -> replies.Status:
         "active": [proposal_view(writer, proposal) for proposal in active],
         "unclaimed": unclaimed(writer, 1)["total"],
         "cycles": [names(cycle) for cycle in graph.cycles(index)],
-        "landed": landed,
+        "landed": look.finished,
         "unguarded_worktrees": unguarded_worktrees(str(writer.home)),
-        "notices": standing_notices(writer),
+        "notices": [*standing_notices(writer), *look.questions.values()],
     }
 
 

@@ -8,22 +8,18 @@ from ....protocol import replies
 from ....protocol.errors import Failure
 from ....protocol.identifiers import ProposalId
 from ....schemas.records import InterfaceRecord, SubmissionRecord, VerdictRecord
-from ...git.landing import TRAILER
+from ...git.graph import TRAILER
 from ...index import claims, graph
 from ...index.proposals import Proposal
 from ...state.bodies import shown
 from ..base.access import Records
 from ..base.approvals import earlier_verdicts
+from ..base.changes import trailer_value
 from ..base.units import unit_document
 from ..base.views import iso, names, proposal_view
 from .interfaces import interface_view
 
 Read = TypeVar("Read")
-
-
-def trailer_value(proposal: Proposal) -> str:
-    """With a part of the hash, as another ledger of the same repository has a P1 too."""
-    return f"{proposal.name}/{proposal.attempt}/{proposal.hash[:8]}"
 
 
 def briefing(records: Records, proposal: Proposal) -> replies.Briefing:

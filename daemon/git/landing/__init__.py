@@ -1,0 +1,1 @@
+"""Whether work is on the target, told from the content of the target."""

@@ -1,0 +1,132 @@
+"""Read git's objects and the differences between them. An id names its content, so nothing is read twice."""
+
+import hashlib
+import os
+import threading
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from ...protocol.git import git_bytes
+from ...protocol.location import common_git_folder
+
+Answer = TypeVar("Answer")
+Comparison = tuple[str | None, str]  # an older commit, or None for no files at all, and a newer one
+
+_MOST_REMEMBERED = 100_000
+_RAW_DIFF = ("diff-tree", "-r", "--raw", "-z", "--find-renames", "--no-abbrev", "--ignore-submodules=none")
+
+
+class Edit(NamedTuple):
+    """What became of one file. `before` and `after` are blob ids, and None where there is no file."""
+
+    path: str
+    old_path: str  # differs if it was renamed
+    before: str | None
+    after: str | None
+    before_mode: str
+    after_mode: str
+
+
+class Memory:
+    """What has been learnt about one clone, for all its worktrees."""
+
+    def __init__(self, shallow_roots: frozenset[str]) -> None:
+        self.shallow_roots = shallow_roots  # the commits whose parents a shallow clone lacks
+        self.answers: dict[Hashable, Any] = {}
+        self.lock = threading.Lock()
+
+    def recall(self, key: Hashable, work_out: Callable[[], Answer]) -> Answer:
+        try:
+            return self.answers[key]
+        except KeyError:
+            return self.keep(key, work_out())
+
+    def keep(self, key: Hashable, answer: Answer) -> Answer:
+        if len(self.answers) > _MOST_REMEMBERED:
+            self.answers = {}
+        self.answers[key] = answer
+        return answer
+
+
+def memory_of(worktree: Path) -> Memory:
+    """It starts afresh when a shallow clone's boundary moves, as commits then have other parents."""
+    folder = common_git_folder(str(worktree)) or str(worktree)
+    try:
+        return _memory(folder, Path(folder, "shallow").read_text())
+    except FileNotFoundError:
+        return _memory(folder, "")
+
+
+@lru_cache(maxsize=4)
+def _memory(folder: str, shallow: str) -> Memory:
+    return Memory(frozenset(shallow.split()))
+
+
+def diff(worktree: Path, older: str | None, newer: str) -> tuple[Edit, ...]:
+    """Between two commits or trees."""
+
+    def read() -> tuple[Edit, ...]:
+        return _parse(git_bytes(worktree, *_RAW_DIFF, older or empty_tree(newer), newer, "--")).get("", ())
+
+    return () if older == newer else memory_of(worktree).recall(("diff", older, newer), read)
+
+
+def diffs(worktree: Path, comparisons: Iterable[Comparison]) -> dict[str, tuple[Edit, ...]]:
+    """As `diff` for many commits in one process, by the newer commit. Only a root may be compared with None."""
+    memory = memory_of(worktree)
+    known = {pair: memory.answers.get(("diff", *pair)) for pair in comparisons}
+    read = {}
+    if request := "".join(
+        f"{newer} {older or ''}".strip() + "\n" for (older, newer), it in known.items() if it is None
+    ):
+        read = _parse(git_bytes(worktree, *_RAW_DIFF, "--stdin", "--root", input=request.encode()))
+    return {
+        pair[1]: memory.keep(("diff", *pair), read.get(pair[1], ())) if edits is None else edits
+        for pair, edits in known.items()
+    }
+
+
+def read_blobs(worktree: Path, ids: Sequence[str]) -> dict[str, bytes]:
+    """Those that this clone has."""
+    output = git_bytes(worktree, "cat-file", "--batch", input="\n".join([*ids, ""]).encode()) if ids else b""
+    blobs, start = {}, 0
+    for id in ids:
+        end = output.index(b"\n", start)
+        *_, kind, size = output[start:end].split()
+        start = end + 1
+        if size.isdigit():
+            if kind == b"blob":
+                blobs[id] = output[start : start + int(size)]
+            start += int(size) + 1
+    return blobs
+
+
+def paths_of(edits: Iterable[Edit]) -> tuple[str, ...]:
+    """Both names of a renamed file are listed."""
+    return tuple(sorted({path for edit in edits for path in (edit.old_path, edit.path)}))
+
+
+def empty_tree(like: str) -> str:
+    return (hashlib.sha1 if len(like) == 40 else hashlib.sha256)(b"tree 0\0").hexdigest()
+
+
+def path_text(name: bytes | str) -> str:
+    """A file's name as text that can be stored and shown."""
+    return os.fsencode(name).decode(errors="replace")
+
+
+def _parse(output: bytes) -> dict[str, tuple[Edit, ...]]:
+    edits: dict[str, list[Edit]] = {}
+    commit, fields = "", iter(path_text(output).split("\0")[:-1])
+    for field in fields:
+        if not field.startswith(":"):
+            commit = field
+            continue
+        before_mode, after_mode, before, after, status = field[1:].split()
+        old_path = next(fields)
+        path = next(fields) if status.startswith("R") else old_path
+        blobs = (before if before.strip("0") else None, after if after.strip("0") else None)
+        edits.setdefault(commit, []).append(Edit(path, old_path, *blobs, before_mode, after_mode))
+    return {commit: tuple(found) for commit, found in edits.items()}

@@ -1,0 +1,168 @@
+"""What a worktree holds beyond its last commit."""
+
+import os
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...protocol.git import git
+from ...protocol.location import common_git_folder
+from .objects import Edit, memory_of, path_text
+
+NO_FILE = "000000"
+SUBMODULE = "160000"
+_LINK = "120000"
+_INTERRUPTIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+# A file's time comes from a coarser clock than ours: a tick of the kernel, or on some disks whole seconds.
+_TICK_NANOSECONDS = 20_000_000
+_SECOND = 1_000_000_000
+_MOST_NAMED_PATHS = 300
+_NO_BRANCH = "refs/workledger/unwritten"  # fast-import needs a name, and it is reset before anything is written
+
+
+@dataclass(frozen=True)
+class Status:
+    worktree: Path
+    branch: str | None
+    head: str | None  # None before the first commit
+    files: Mapping[str, tuple[str, str | None]]  # each changed file's mode and blob in `head`
+    looked_at: int  # nanoseconds
+
+
+def read_status(worktree: Path, only: Sequence[str] | None = None, watch: Sequence[str] | None = None) -> Status:
+    """Of the paths `only`, or of all. With `watch`, the last answer stands until git or one of those files changes."""
+    memory, key = memory_of(worktree), ("status", worktree, only and tuple(only))
+    last: Status | None = memory.answers.get(key)
+    if last and watch is not None and _untouched(last, [*watch, *last.files]):
+        return last
+    looked_at = time.time_ns()
+    options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
+    paths = only if only and len(only) <= _MOST_NAMED_PATHS else ()
+    output = git(worktree, "--literal-pathspecs", "status", *options, "--ignore-submodules=dirty", "--", *paths)
+    headers, files = {}, {}
+    for entry in output.split("\0")[:-1]:
+        if entry.startswith("#"):
+            _, name, headers[name] = entry.split(" ", 2)
+        elif entry.startswith("1"):
+            _, _, _, mode, _, _, blob, _, path = entry.split(" ", 8)
+            files[path] = (mode, blob if mode != NO_FILE else None)
+        elif entry.startswith("u"):
+            _, _, _, _, mode, _, _, _, blob, _, path = entry.split(" ", 10)
+            files[path] = (mode, blob if mode != NO_FILE else None)
+        elif not entry.endswith("/"):  # that is another repository, or a worktree inside this one
+            files.setdefault(entry[2:], (NO_FILE, None))
+    branch, head = headers["branch.head"], headers["branch.oid"]
+    status = Status(
+        worktree, None if branch == "(detached)" else branch, head if head.isalnum() else None, files, looked_at
+    )
+    return memory.keep(key, status)
+
+
+def uncommitted_edits(status: Status) -> dict[str, Edit]:
+    """By the file's name on disk. The blobs are written as `git add` would write them."""
+    memory, key = memory_of(status.worktree), ("uncommitted", status.worktree)
+    last: tuple[Status, dict[str, Edit]] | None = memory.answers.get(key)
+    if last and (last[0].head, last[0].files) == (status.head, status.files) and _untouched(last[0], status.files):
+        return last[1]
+    modes = {path: _mode(status.worktree / path, mode) for path, (mode, _) in status.files.items()}
+    blobs = _write_blobs(status.worktree, modes)
+    edits = {
+        path: Edit(path_text(path), path_text(path), blob, blobs.get(path), mode, modes[path])
+        for path, (mode, blob) in status.files.items()
+        if modes[path] != SUBMODULE and (mode, blob) != (modes[path], blobs.get(path))
+    }
+    return memory.keep(key, (status, edits))[1]
+
+
+def commit_edits(worktree: Path, head: str, edits: Mapping[str, Edit]) -> str:
+    """A commit of `edits` on top of `head`, on no branch. The worktree's own index is left alone."""
+    entries = (f"M {it.after_mode} {it.after} " if it.after else "D " for it in edits.values())
+    stream = [
+        f"commit {_NO_BRANCH}\nmark :1\ncommitter WorkLedger <workledger@localhost> now",
+        f"data <<END\nUncommitted edits\nEND\nfrom {head}",
+        *sorted(entry + _quoted(path) for entry, path in zip(entries, edits, strict=True)),  # deletions first
+        f"\nget-mark :1\nreset {_NO_BRANCH}\n",
+    ]
+    return git(worktree, "fast-import", "--quiet", "--date-format=now", input="\n".join(stream).encode())
+
+
+def own_git_folder(worktree: Path) -> Path:
+    """Where this worktree's HEAD, index and log are."""
+    marker = worktree / ".git"
+    return worktree / os.fsdecode(marker.read_bytes()).removeprefix("gitdir: ").strip() if marker.is_file() else marker
+
+
+def checked_out(worktree: Path, branches: Mapping[str, str]) -> tuple[str | None, str | None]:
+    """Its branch and its commit. `branches` is each reference's commit, which mostly saves asking git."""
+    head = os.fsdecode(Path(own_git_folder(worktree), "HEAD").read_bytes()).strip()
+    if (name := head.removeprefix("ref: ")) in branches:
+        return name.removeprefix("refs/heads/"), branches[name]
+    if head.isalnum():
+        return None, head
+    status = read_status(worktree, watch=())
+    return status.branch, status.head
+
+
+def interruption(worktree: Path) -> str | None:
+    """The git command that has stopped halfway there."""
+    folder = own_git_folder(worktree)
+    return next((name for file, name in _INTERRUPTIONS.items() if os.path.exists(os.path.join(folder, file))), None)
+
+
+def last_move(worktree: Path, reference: str) -> tuple[int, ...]:
+    """Differs whenever HEAD, or a branch given by its full name, has been to another commit."""
+    folder = own_git_folder(worktree) if reference == "HEAD" else Path(common_git_folder(str(worktree)) or "")
+    logs = [log.stat() for log in (folder / "logs" / reference, folder / "reftable/tables.list") if log.exists()]
+    return tuple(number for log in logs for number in (log.st_size, log.st_mtime_ns))
+
+
+def _untouched(status: Status, files: Iterable[str]) -> bool:
+    """Whether neither these files nor the worktree's commit and index can have changed since git looked."""
+    own, common = own_git_folder(status.worktree), Path(common_git_folder(str(status.worktree)) or "")
+    tables = [folder / "reftable" for folder in (own, common) if (folder / "reftable").exists()]
+    branch = [common / "refs/heads" / status.branch] if status.branch else []
+    paths = [status.worktree / file for file in files]
+    if time.time_ns() < status.looked_at or any(map(os.path.isdir, paths)):  # a folder's time says too little
+        return False
+    return all(_changed_by(path) < status.looked_at for path in [own / "HEAD", own / "index", *tables, *branch, *paths])
+
+
+def _changed_by(path: Path) -> int:
+    """The latest that it can have been written, or deleted."""
+    try:
+        changed = os.lstat(path).st_ctime_ns
+    except OSError:
+        return _changed_by(path.parent)
+    return changed + (_TICK_NANOSECONDS if changed % _SECOND else 2 * _SECOND)
+
+
+def _quoted(path: str) -> str:
+    return '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(path)) + '"'
+
+
+def _mode(file: Path, committed: str) -> str:
+    if file.is_symlink():
+        return _LINK
+    if not file.is_file():
+        return SUBMODULE if committed == SUBMODULE and file.exists() else NO_FILE
+    if committed.startswith("100"):  # not every disk keeps the executable bit
+        return committed
+    return "100755" if file.stat().st_mode & 0o100 else "100644"
+
+
+def _write_blobs(worktree: Path, modes: Mapping[str, str]) -> dict[str, str]:
+    blobs, files = {}, [path for path, mode in modes.items() if mode.startswith("100")]
+    for start in range(0, len(files), _MOST_NAMED_PATHS):
+        some = files[start : start + _MOST_NAMED_PATHS]
+        ids = git(worktree, "-c", "core.safecrlf=false", "hash-object", "-w", "--", *some).split()
+        blobs.update(zip(some, ids, strict=True))
+    for path in (path for path, mode in modes.items() if mode == _LINK):
+        blobs[path] = git(worktree, "hash-object", "-w", "--stdin", input=os.fsencode(os.readlink(worktree / path)))
+    return blobs
