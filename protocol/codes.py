@@ -64,6 +64,7 @@ _BAD_INPUT = {
 }
 
 _REFUSED = {
+    "base_not_landed": "The work was started on a submission that must land first, or that was dropped",
     "checks_not_passed": "A check that the proposal names has not passed on this submission",
     "conflict": "The submission cannot be merged onto the target",
     "cycle": "The proposals would wait for each other",

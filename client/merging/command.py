@@ -113,7 +113,7 @@ class _Submission(Candidate):
         except Refused as refusal:
             now = self._ledger.show(self.queued["id"])
             is_accepted = now["state"] == "done" or now["milestone"] > self.queued["milestone"]  # by `sync`
-            why = None if is_accepted else f"it has landed, but {refusal.message}"
+            why = None if is_accepted else f"it is merged, but {refusal.message}"
             self.result = _result(now, "landed" if is_accepted else "held", why, [] if is_accepted else refusal.next)
 
     def record(self, merge: Merge, results: list[CheckResult]) -> Verdict:

@@ -65,6 +65,8 @@ def missing_review(reader: Reader, proposal: Proposal, doubts: Sequence[str], ve
 
 def obstacle_to_acceptance(reader: Reader, proposal: Proposal, doubts: Sequence[str]) -> str | None:
     """Why `sync` must leave a submission that has landed."""
+    if proposal.base and reader.proposal(proposal.id).base:  # its base may have been accepted a moment ago
+        return f"it was started on P{proposal.base}, which must be accepted first"
     if why := missing_review(reader, proposal, doubts, "accept"):
         return why
     unpassed, missing = unmet(reader, proposal)

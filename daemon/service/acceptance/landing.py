@@ -25,7 +25,7 @@ from ...state.keyring import SYNC_AGENT
 from ..automatic.settling import due_outcome, settle, settle_own
 from ..base.access import Reader, Records, Writer
 from ..base.changes import read_report, trailer_value
-from .approvals import obstacle_to_acceptance, record_acceptance
+from .approvals import is_approved, obstacle_to_acceptance, record_acceptance
 from .unsubmitted import report_of, submit_for_builder, unsubmitted_landing
 
 Result = TypeVar("Result")
@@ -174,7 +174,8 @@ def _accept_landed(writer: Writer, submitted: Submitted, landing: Landing, look:
     if obstacle := obstacle_to_acceptance(writer, proposal, submitted.report.doubts):
         look.notices.append(f"{proposal.name} has landed, but {obstacle}")
         return
-    text = f"Accepted because it landed ({landing.how}): the team's merge is its review."
+    review = "it was approved before" if is_approved(proposal) else "the team's merge is its review"
+    text = f"Accepted because it landed ({landing.how}): {review}."
     verdict = VerdictRecord(by="merge", text=text, how=landing.how, commit=landing.commit)
     record_acceptance(writer, proposal, verdict, SYNC_AGENT, f"sync {proposal.submission}")
     look.finished.append(

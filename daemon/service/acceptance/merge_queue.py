@@ -11,6 +11,7 @@ from ....protocol.durations import parse_duration
 from ....protocol.errors import BadInput, Refused, WorkLedgerError
 from ....protocol.text import command
 from ....schemas.records import VerdictRecord
+from ...git.commits import merge_base
 from ...git.graph import TRAILER
 from ...git.target import Target, resolve_commit, target_branch
 from ...index import proposals
@@ -18,6 +19,7 @@ from ...index.proposals import Proposal
 from ...state.keyring import SYNC_AGENT, VERIFY_AGENT
 from ..base.access import Reader, Records, Writer
 from ..base.operation import Json, operation
+from ..base.stacking import base_of
 from ..base.units import unit_of
 from ..base.views import page
 from ..reading.briefing import trailer_value
@@ -57,7 +59,11 @@ def merge_queue(reader: Reader, ids: list[str]) -> replies.Page[replies.Queued]:
     waiting = named or sorted(proposals.submitted(reader.index, reader.now), key=lambda it: _turn(reader, it))
     target = _target(reader, fetch=False)
     checks, committed = _checks(reader, target), list(target_settings(reader, target).checks)
-    return page([_queued(reader, proposal, target, checks, committed) for proposal in waiting])
+    items: list[replies.Queued] = []
+    for proposal in _bases_first(waiting):
+        ahead = {item["id"] for item in items if not item["obstacle"]}
+        items.append(_queued(reader, proposal, target, checks, committed, ahead))
+    return page(items)
 
 
 @operation("merge_submission", is_activity=False)
@@ -84,7 +90,7 @@ def record_checks(
     if failed(outcomes):
         return verdict_view(writer, send_back(writer, proposal, verdict, VERIFY_AGENT))
     submitted = read_submission(writer, proposal)
-    require_landed(writer, submitted, commit)
+    require_landed(writer, submitted, None)
     _require_reviewed(writer, submitted, submitted.report.commit or commit)
     require_shown(writer, proposal, verdict, [it.name for it in outcomes])
     text = f"Landed by {writer.agent}. " + (verdict.text if outcomes else "There are no checks.")
@@ -109,8 +115,21 @@ def _turn(records: Records, proposal: Proposal) -> tuple[int, int]:
     return proposal.priority, records.index.history(proposal.name, ["Submitted"])[-1].number
 
 
+def _bases_first(waiting: list[Proposal]) -> list[Proposal]:
+    """The same order, except that work comes after the submission that it was started on."""
+    left = {proposal.id: proposal for proposal in waiting}
+    ordered: list[Proposal] = []
+    for proposal in waiting:
+        stack, id = [], proposal.id
+        while id in left:
+            stack.append(left.pop(id))
+            id = stack[-1].base
+        ordered += reversed(stack)
+    return ordered
+
+
 def _queued(
-    reader: Reader, proposal: Proposal, target: Target, checks: dict[str, str], committed: list[str]
+    reader: Reader, proposal: Proposal, target: Target, checks: dict[str, str], committed: list[str], ahead: set[str]
 ) -> replies.Queued:
     queued: replies.Queued = {
         "id": proposal.name,
@@ -133,6 +152,7 @@ def _queued(
         queued["lacking"] = [*unpassed, *(f"{kind} evidence" for kind in evidence)]
         queued["mends"] = checks_to_mend(reader, submitted, checks)
         queued["landed"] = bool(landing := submitted.landing(reader, target))
+        _require_base_first(reader, submitted, target, ahead)
         _require_reviewed(reader, submitted, landing.commit if landing else submitted_commit(reader, submitted))
         require_shown(reader, proposal, verdict, committed)
         if checks and (unit := unit_of(reader, proposal)) and unit.security.sandbox_required:
@@ -154,3 +174,27 @@ def _require_reviewed(reader: Reader, submitted: Submitted, commit: str) -> None
     if why:
         steps = [command("approve", proposal.name)]
         raise Refused(f"{proposal.name} may not land yet, as {why}", code="needs_review", next=steps)
+
+
+def _require_base_first(reader: Reader, submitted: Submitted, target: Target, ahead: set[str]) -> None:
+    """Work that was started on a submission holds its commits, and must not bring them in before their turn."""
+    proposal = submitted.proposal
+    if not (base := base_of(reader, proposal)):
+        return
+    if proposal.base and base.name not in ahead:
+        message = f"{proposal.name} was started on {base.name}, which must land first"
+        raise Refused(message, code="base_not_landed", next=[command("show", base.name)])
+    if not base.is_dropped or not base.commit:
+        return
+    # A submission that only added commits to the earlier one drops nothing.
+    kept = [
+        target.commit,
+        *([read_submission(reader, reader.proposal(base.name)).report.commit] if proposal.base else []),
+    ]
+    holds = merge_base(reader.worktree, base.commit, submitted_commit(reader, submitted)) == base.commit
+    if holds and all(merge_base(reader.worktree, base.commit, tip or target.commit) != base.commit for tip in kept):
+        message = (
+            f"{proposal.name} holds {base.commit[:10]}, an earlier submission of {base.name} that was not accepted"
+        )
+        advice = f"its builder runs `git rebase --onto {target.name} {base.commit[:10]}` and submits again"
+        raise Refused(f"{message}: {advice}", code="base_not_landed", next=[command("show", proposal.name)])

@@ -14,4 +14,7 @@ def approvals(records: Records, proposal: Proposal) -> dict[str, str]:
 
 
 def earlier_verdicts(records: Records, proposal: Proposal) -> list[VerdictRecord]:
-    return [records.bodies.record(VerdictRecord, hash) for hash in approvals(records, proposal).values()]
+    """Those of its approvals, and the one that finished it if that came after them."""
+    events = records.index.history(proposal.name, ["Approved", "Landed"])
+    hashes = [event.fields["evidence"] for event in events if event.fields["submission"] == proposal.submission]
+    return [records.bodies.record(VerdictRecord, hash) for hash in hashes]
