@@ -95,6 +95,7 @@ class Take(Tool):
     id: str | None = None
     lease: str | None = Field(None, description="Such as 30m or 2h")
     can: list[str] = Field([], description="Your capabilities")
+    worktree: bool = Field(False, description="Make one to build it in")
 
     def run(self, ledger: Ledger) -> Any:
         return ledger.take(**self.given())

@@ -7,7 +7,10 @@ from .screen import Screen, Styled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..client.replies import Briefing, Interface, Proposal
+    from ..client.replies import Attempt, Briefing, Interface, Proposal
+
+
+_OUTCOMES = {"lapsed": "its lease ran out", "paused": "its agent exited", "returned": "rejected at no cost"}
 
 
 def taken(out: Screen, briefing: Briefing, agent: str | None) -> None:
@@ -30,6 +33,7 @@ def details(out: Screen, briefing: Briefing) -> None:
             *views.claims(briefing),
             ("milestone", _milestones(briefing)),
             ("builder", briefing["builder"] and f"{briefing['builder']}, attempt {briefing['attempt']}"),
+            ("attempt", [attempt_line(attempt) for attempt in briefing["attempts"] if _is_worth_telling(attempt)]),
             ("lease ends", briefing["lease_expires"]),
             ("failures", f"{failures} of {briefing['max_attempts']} allowed" if failures else None),
             ("approvals", f"{briefing['approvals']} of {briefing['verifiers']}" if awaits_several else None),
@@ -55,6 +59,21 @@ def details(out: Screen, briefing: Briefing) -> None:
     for needed in briefing["interfaces"]:
         out.line()
         interface(out, needed)
+
+
+def attempt_line(attempt: Attempt) -> str:
+    """Who built it and how it ended, then where its work is."""
+    worktree, commit, landed = attempt["worktree"], attempt["commit"], attempt["landed"]
+    parts = [
+        f"{attempt['attempt']} by {attempt['builder']}",
+        attempt["outcome"] and _OUTCOMES.get(attempt["outcome"], attempt["outcome"]),
+        landed and f"landed as {landed[:7]}",
+        attempt["branch"] and f"branch {attempt['branch']}",
+        commit and not landed and f"commit {commit[:7]}",
+        "its worktree is gone" if attempt["worktree_gone"] else worktree and f"in {worktree}",
+        f"last active {attempt['last_activity']}",
+    ]
+    return ", ".join(filter(None, parts))
 
 
 def submission(out: Screen, briefing: Briefing) -> list[tuple[str, object]]:
@@ -84,6 +103,10 @@ def interface(out: Screen, interface: Interface) -> None:
     for source in interface["sources"]:
         out.heading(source["path"])
         out.block(source["content"], "  ")
+
+
+def _is_worth_telling(attempt: Attempt) -> bool:
+    return bool(attempt["outcome"] or attempt["commit"] or attempt["last_activity"] != attempt["began_at"])
 
 
 def _milestones(proposal: Proposal) -> list[str]:

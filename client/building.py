@@ -10,16 +10,25 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from .replies import Briefing, Gap, Landed, OutsideClaims, Page, Proposal, ReportedGap, Verdict
+    from .replies import Briefing, Gap, Landed, OutsideClaims, Page, Proposal, ReportedGap, Taken, Verdict
 
 
 class Building(Connection):
-    def take(self, id: str | None = None, *, lease: str | None = None, can: Sequence[str] = ()) -> Briefing:
+    def take(
+        self,
+        id: str | None = None,
+        *,
+        lease: str | None = None,
+        can: Sequence[str] = (),
+        worktree: bool = False,
+        here: bool = False,
+    ) -> Taken:
         """Leases the next milestone of `id`, or of the best ready work. Raises NotFound when nothing is ready.
 
         A Work Unit goes only to a builder that has its capabilities, in `can` or in the agent's settings.
+        `worktree` makes a branch and a worktree for it. `here` moves your running attempt to this worktree.
         """
-        return self._remember_attempt(self._call("take", id=id, lease=lease, can=can))
+        return self._remember_attempt(self._call("take", id=id, lease=lease, can=can, worktree=worktree, here=here))
 
     def renew(self, id: str, *, lease: str | None = None, attempt: int | None = None) -> Proposal:
         return self._call("renew", id=id, lease=lease, attempt=self._attempt(id, attempt))

@@ -81,6 +81,7 @@ _REFUSED = {
     "not_allowed": "This agent may not do that",
     "not_landed": "The work is not on the target",
     "not_ready": "The proposal or gap is not in a state that allows it",
+    "other_worktree": "The attempt, or the agent, belongs to another worktree",
     "out_of_scope": "The change touches files that the work does not claim, or may not change",
     "overlap": "Live work holds the path",
     "refused": "Any other refusal",

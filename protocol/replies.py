@@ -146,6 +146,21 @@ class Submission(TypedDict):
     interfaces: list[dict[str, Any]]  # name, hash, stub and source paths of each that it would publish
 
 
+class Attempt(TypedDict):
+    proposal: str
+    attempt: int
+    builder: str
+    began_at: str
+    last_activity: str
+    outcome: str | None  # None while it is building or submitted
+    reason: str | None  # what whoever ended it said
+    branch: str | None
+    worktree: str | None  # None on another machine
+    worktree_gone: bool
+    commit: str | None  # its branch's tip, else the one submitted
+    landed: str | None  # the commit on the target
+
+
 class Briefing(Proposal):
     """All that a builder needs."""
 
@@ -155,10 +170,16 @@ class Briefing(Proposal):
     dependents: list[str]
     notes: list[Note]
     rejections: list[Setback]
+    attempts: list[Attempt]  # the last 20, oldest first
     interfaces: list[Interface]
     submission: Submission | None
     trailer: str | None  # a commit-message line that ties a commit to the running attempt
     problems: list[str]
+
+
+class Taken(Briefing):
+    worktree: str  # where to build it
+    notices: list[str]
 
 
 class Submitted(Briefing):
@@ -367,6 +388,7 @@ class Status(Addresses):
     counts: dict[State, int]
     runs: list[Run]  # the open ones
     active: list[Proposal]  # building, submitted, stuck or flagged; at most 50
+    attempts: list[Attempt]  # the latest of each that is active, or ready again after an attempt that did not finish
     unclaimed: int
     cycles: list[list[str]]
     landed: list[Landed]  # what this call found merged, and finished

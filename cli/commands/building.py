@@ -1,5 +1,7 @@
 """A builder's attempt, from `take` to `submit`."""
 
+import shlex
+
 from .. import briefing, views
 from ..command import ATTEMPT, CAN, LEASE, PROPOSAL, Call, Reply, argument, command, repeated
 
@@ -9,13 +11,19 @@ from ..command import ATTEMPT, CAN, LEASE, PROPOSAL, Call, Reply, argument, comm
     argument("id", nargs="?", metavar="ID", help="a proposal (default: the best that is ready)"),
     LEASE,
     CAN,
-    examples=["take", "take P1 --lease 2h", "take --can python --can docker"],
+    argument("--worktree", action="store_true", help="make a branch and a worktree to build it in"),
+    argument("--here", action="store_true", help="move your running attempt to this worktree"),
+    examples=["take", "take P1 --worktree", "take P1 --lease 2h", "take --can python --can docker"],
 )
 def take(call: Call) -> Reply:
     """It prints all that a builder needs. With nothing ready, the exit code is 4."""
-    reply = call.ledger.take(call.arguments.id, lease=call.arguments.lease, can=call.arguments.can)
+    given = call.arguments
+    reply = call.ledger.take(given.id, lease=given.lease, can=given.can, worktree=given.worktree, here=given.here)
     views.headline(call.out, "Took", reply)
-    briefing.taken(call.out, reply, call.arguments.agent)
+    briefing.taken(call.out, reply, given.agent)
+    if given.worktree:
+        call.out.commands("Build it in its worktree:", [f"cd {shlex.quote(reply['worktree'])}"])
+    views.notices(call.out, reply)
     return reply
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...protocol.text import few
-from .. import views
+from .. import briefing, views
 from ..command import Call, Reply, command
 from ..screen import Screen, Styled
 
@@ -25,6 +25,9 @@ def status(call: Call) -> Reply:
         out.line()
         views.run(out, run)
     _active(out, reply)
+    if reply["attempts"]:
+        out.heading("Attempts")
+        out.fields((attempt["proposal"], briefing.attempt_line(attempt)) for attempt in reply["attempts"])
     for cycle in reply["cycles"]:
         out.line(Styled("These wait for each other, so amend or withdraw one: ", "red"), " -> ".join(cycle))
     if unguarded := reply.get("unguarded_worktrees"):

@@ -17,6 +17,7 @@ from ..state.bodies import Bodies
 from ..state.config import CHAIN_FILE, INDEX_FILE, KEYS_FOLDER, LOCAL_FILE, read_config
 from ..state.keyring import address_in
 from ..state.local import Local
+from ..state.worktrees import WorktreeNames
 from .body_check import check_bodies
 from .chain_check import OTHER_NODE, check_code, check_signatures, executed_copy
 from .findings import Findings
@@ -64,7 +65,7 @@ class _Audit:
         with self.findings.checking("state", file, remedy):
             if file.exists():
                 comparison.copy_sound(file, copy)
-                Local(copy).close()
+                Local(copy, WorktreeNames(copy.parent, copy.parent)).close()
         for key in sorted(self._state.glob(f"{KEYS_FOLDER}/*.json")):
             with self.findings.checking("state", key, "put it back from your backup of the keys"):
                 self._addresses.add(address_in(key))

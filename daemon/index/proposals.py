@@ -191,6 +191,15 @@ def begun(index: Index, now: int) -> list[Proposal]:
     return select(index, now, f"WHERE {LIVE} AND (attempt > 0 OR {_AUTOMATIC}) ORDER BY id")
 
 
+def interrupted(index: Index, now: int, limit: int, builder: str | None = None) -> list[Proposal]:
+    """Work that was begun and that nobody is building now, the latest first. With `builder`, what that one began."""
+    begun = "INDEXED BY proposals_begun WHERE attempt > 0 AND phase IN ('open', 'building', 'stuck')"
+    whose = "coalesce(builder = ?2, ?2 IS NULL)"
+    return select(
+        index, now, f"{begun} AND state != 'building' AND {whose} ORDER BY updated_at DESC LIMIT ?3", builder, limit
+    )
+
+
 def building(index: Index, now: int, builder: str | None) -> list[Proposal]:
     """This builder's running attempts, those whose lease has lapsed included."""
     return select(index, now, "WHERE phase = 'building' AND builder = ?2", builder)

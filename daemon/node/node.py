@@ -26,6 +26,7 @@ from ..state.environment import given_key
 from ..state.keyring import Keyring
 from ..state.local import Local
 from ..state.settings import load_settings
+from ..state.worktrees import WorktreeNames
 
 Clock = Callable[[], float]
 
@@ -38,7 +39,7 @@ class Node:
         with ExitStack() as opened:
             self.rpc = open_chain(state, config, clock)
             opened.callback(self.rpc.close)
-            self.local = Local(state / LOCAL_FILE)
+            self.local = Local(state / LOCAL_FILE, WorktreeNames(state.parent, self.home))
             opened.callback(self.local.close)
             self.index = Index.open(state / INDEX_FILE)  # last, as it replaces the index of a later release
             opened.callback(self.index.close)

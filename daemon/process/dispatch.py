@@ -17,6 +17,7 @@ from ...schemas.faults import parse
 from ..node.host import Host
 from ..service.admin.joining import join_as_named
 from ..service.attempts.leases import renew_on_activity
+from ..service.attempts.worktrees import remove_finished_worktrees
 from ..service.automatic.settling import release_quiet
 from ..service.base.access import Admin, Records
 from ..service.base.operation import Operation
@@ -97,6 +98,8 @@ def _run(operation: Operation, access: Records, admin: Admin) -> Any:
         raise BadInput(f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].lower()}") from None
     if operation.is_activity(arguments) and not access.staleness:
         renew_on_activity(admin)
+        if operation.name != "guard":  # an edit does not wait for that
+            remove_finished_worktrees(admin)
     return result
 
 

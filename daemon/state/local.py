@@ -11,6 +11,8 @@ from .activity import Activity
 from .config import require_known_format
 from .database import Database
 from .inbox import Inbox
+from .places import Places
+from .worktrees import WorktreeNames
 
 _FORMAT = 1
 _JOURNAL_ENTRIES = 1000  # far more than can be written between a lost reply and its retry
@@ -33,15 +35,17 @@ class Taken:
 
 
 class Local(Database):
-    """Proposals are named by their `identity` here."""
+    """Proposals are named by their `identity` here. A worktree is stored by its name, or in older rows by its path."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, names: WorktreeNames) -> None:
         super().__init__(path)
         with ExitStack() as on_failure:
             on_failure.callback(self.close)
             require_known_format(found := self.value("PRAGMA user_version"), _FORMAT, str(path))
             if found < _FORMAT:
                 self.connection.executescript(_SCHEMA)
+            self._names = names
+            self.places = Places(self, names)
             on_failure.pop_all()
 
     @cached_property
@@ -65,24 +69,31 @@ class Local(Database):
         self.run("DELETE FROM journal WHERE step = ?", step)
 
     def remember_attempt(self, agent: AgentName, worktree: str, proposal: str, taken: Taken) -> None:
-        self.insert("attempts", agent=agent.casefold(), worktree=worktree, proposal=proposal, **vars(taken))
+        name = self._names.name_of(worktree)
+        self.insert("attempts", agent=agent.casefold(), worktree=name, proposal=proposal, **vars(taken))
 
     def set_lease(self, proposal: str, attempt: int, seconds: int) -> None:
         self.run("UPDATE attempts SET lease_seconds = ? WHERE proposal = ? AND attempt = ?", seconds, proposal, attempt)
 
     def attempt_in(self, agent: AgentName, worktree: str, proposal: str) -> Taken | None:
-        return self._taken("proposal = ? AND agent = ? AND worktree = ?", proposal, agent.casefold(), worktree)
+        condition = "proposal = ? AND agent = ? AND worktree IN (?, ?) ORDER BY attempt DESC"
+        return self._taken(condition, proposal, agent.casefold(), self._names.name_of(worktree), worktree)
 
     def attempt_numbered(self, proposal: str, attempt: int) -> Taken | None:
         return self._taken("proposal = ? AND attempt = ?", proposal, attempt)
 
-    def worktrees(self, proposal: str) -> dict[int, str]:
-        """Where each of its attempts was taken."""
-        return dict(map(tuple, self.rows("SELECT attempt, worktree FROM attempts WHERE proposal = ?", proposal)))
+    def worktree_of(self, proposal: str, attempt: int) -> str | None:
+        """Where the attempt is bound, else where it was taken. None if it was taken on another machine."""
+        if place := self.places.of(proposal, attempt):
+            return place.path
+        name = self.value("SELECT worktree FROM attempts WHERE proposal = ? AND attempt = ?", proposal, attempt)
+        return name and (name if Path(name).is_absolute() else self._names.path_of(name))
 
     def attempts_in(self, worktree: str) -> list[tuple[str, int]]:
-        rows = self.rows("SELECT proposal, attempt FROM attempts WHERE worktree = ? ORDER BY attempt", worktree)
-        return [(proposal, attempt) for proposal, attempt in rows]
+        """Those whose worktree this is, oldest first."""
+        statement = "SELECT proposal, attempt FROM attempts WHERE worktree IN (?, ?) ORDER BY attempt"
+        rows = self.rows(statement, self._names.name_of(worktree), worktree)
+        return [(proposal, attempt) for proposal, attempt in rows if self.worktree_of(proposal, attempt) == worktree]
 
     def _taken(self, condition: str, *values: object) -> Taken | None:
         row = self.row(f"SELECT attempt, lease_seconds, started_from FROM attempts WHERE {condition}", *values)

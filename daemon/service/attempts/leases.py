@@ -9,7 +9,7 @@ from ....ledger.abi import Call
 from ....ledger.contracts import Rejection
 from ....protocol import replies
 from ....protocol.durations import parse_duration
-from ....protocol.errors import Failure, NotFound, Refused, WorkLedgerError
+from ....protocol.errors import BadInput, Failure, NotFound, Refused, WorkLedgerError
 from ....protocol.identifiers import ProposalId
 from ....protocol.text import command, shorten
 from ....schemas.records import VerdictRecord
@@ -18,26 +18,50 @@ from ...index.proposals import Proposal
 from ...state.local import Taken
 from ..acceptance.landing import retry_after_landings
 from ..base.access import Reader, Records, Writer
+from ..base.binding import bind, bound_anywhere, is_builder
 from ..base.operation import operation
 from ..base.request import AttemptNumber, required_text
 from ..base.units import lacking, require_capable
 from ..base.views import current_view
+from ..reading.attempts import attempts_at
 from ..reading.briefing import briefing
+from ..reading.freshness import out_of_date
+from .worktrees import fresh_target, give_worktree
 
 _MOST_LOST_RACES = 20
 
 
 @operation("take")
 def take(
-    writer: Writer, id: str | None = None, lease: str | None = None, can: list[str] | None = None
-) -> replies.Briefing:
+    writer: Writer,
+    id: str | None = None,
+    lease: str | None = None,
+    can: list[str] | None = None,
+    worktree: bool = False,
+    here: bool = False,
+) -> replies.Taken:
+    if here and (worktree or id is None):
+        raise BadInput("--here moves one attempt to this worktree: give its id, and leave out --worktree")
+    target = fresh_target(writer) if worktree else None
+
     def attempt() -> replies.Briefing:
         if id is None:
             return _take_best(writer, lease, can or [])
         proposal = writer.proposal(id)
+        is_running = proposal.state in ("building", "submitted") and is_builder(writer, proposal)
+        if is_running and (here or (worktree and not bound_anywhere(writer, proposal))):
+            return briefing(writer, proposal)
         return take_proposal(writer, lambda: proposal, lease, can)
 
-    return retry_after_landings(writer, attempt)
+    reply = retry_after_landings(writer, attempt)
+    proposal, folder = writer.proposal(reply["id"]), writer.worktree
+    if here:
+        bind(writer, proposal)
+    elif target:
+        folder = give_worktree(writer, proposal, target)
+    if here or target:
+        reply["attempts"] = attempts_at(writer, proposal)
+    return {**reply, "worktree": str(folder), "notices": out_of_date(writer, proposal, folder)}
 
 
 def take_proposal(

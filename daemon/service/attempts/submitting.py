@@ -17,6 +17,7 @@ from ...index.proposals import Proposal
 from ..acceptance.doubts import doubts_about, uncommitted_interfaces
 from ..acceptance.reports import check_result, plain_result
 from ..base.access import Reader, Writer
+from ..base.binding import bind, bound_elsewhere, elsewhere_refusal, is_builder
 from ..base.changes import origin_of, read_report
 from ..base.operation import Json, operation
 from ..base.request import AttemptNumber
@@ -36,6 +37,8 @@ def submit(
     result_place: str = "the result",
 ) -> replies.Submitted:
     proposal = writer.proposal(id)
+    if not (commit or attempt):
+        _require_its_worktree(writer, proposal)
     number = writer.attempt(proposal, attempt)
     if result is not None:
         check_result(writer, proposal, result, result_place)
@@ -68,6 +71,21 @@ def submit(
     if result and result["attempt"] != number:
         notices.append(f"the result says that it is of attempt {result['attempt']}, and this is attempt {number}")
     return {**briefing(writer, writer.proposal(proposal.id)), "notices": notices}
+
+
+def _require_its_worktree(writer: Writer, proposal: Proposal) -> None:
+    """Binds the caller's attempt to this worktree if its commits are here, and refuses one that is bound to another."""
+    taken = writer.taken(proposal)
+    is_running = proposal.phase in ("building", "submitted") and is_builder(writer, proposal)
+    if not is_running or (taken and taken.attempt != proposal.attempt):
+        return  # the contract refuses it
+    if worktree := bound_elsewhere(writer, proposal):
+        raise elsewhere_refusal(proposal, worktree, "this would submit another worktree's commit as")
+    change = None if taken else _describe(writer, proposal, proposal.attempt, None)
+    if taken or (
+        change and any(scope_of(writer, proposal, file) in ("claimed", "unbounded") for file in change.committed)
+    ):
+        bind(writer, proposal)
 
 
 def _was_submitted_for_it(reader: Reader, proposal: Proposal, attempt: int) -> bool:

@@ -152,7 +152,7 @@ def submissions_by_commit(records: Records) -> dict[str, list[Event]]:
 
 
 def _branch_of(reader: Reader, proposal: Proposal) -> str | None:
-    place = None
+    place = reader.local.places.of(proposal.identity, proposal.attempt)
     return place.branch if place else None
 
 

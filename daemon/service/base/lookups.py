@@ -109,5 +109,5 @@ def _positions(records: Records, run: int) -> dict[str, int]:
 
 
 def worktree_of(reader: Reader, proposal: Proposal) -> str | None:
-    """Where its latest attempt was taken, if that was on this machine."""
-    return reader.local.worktrees(proposal.identity).get(proposal.attempt)
+    """The worktree of its latest attempt, if that is on this machine."""
+    return reader.local.worktree_of(proposal.identity, proposal.attempt)

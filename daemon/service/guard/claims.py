@@ -10,10 +10,12 @@ from ...index import proposals
 from ...index.proposals import Proposal
 from ..attempts.leases import take_proposal
 from ..base.access import Reader, Writer
+from ..base.binding import bind, is_builder
 from ..base.lookups import worktree_of
 from ..gate.drafts import draft_amendment, draft_proposal
 from ..gate.forms import AmendmentForm, ProposalForm
 from ..gate.gate import pass_gate
+from ..reading.freshness import out_of_date
 
 # An amendment costs in step with the paths that are already held, and an edit waits for it.
 _MOST_AUTOMATIC_PATHS = 32
@@ -40,6 +42,15 @@ def resume(writer: Writer, proposal: Proposal, *, may_take: bool) -> None:
         writer.write(f"resume {proposal.name}", lambda: calls.renew(proposal.ref, proposal.attempt, seconds))
     elif proposal.state == "ready" and may_take:
         take_proposal(writer.acting(proposal.name), lambda: proposal, None)
+
+
+def note_work_here(writer: Writer, proposal: Proposal) -> list[str]:
+    """Binds the caller's attempt to this worktree. Gives a notice if that is new to it and out of date."""
+    if not is_builder(writer, proposal):
+        return []  # a person commits an agent's edits
+    is_new_here = worktree_of(writer, proposal) != str(writer.worktree)
+    bind(writer, proposal)
+    return out_of_date(writer, proposal, writer.worktree) if is_new_here else []
 
 
 def _extensible(reader: Reader, in_hand: list[Proposal], more: int) -> Proposal | None:

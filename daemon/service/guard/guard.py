@@ -17,13 +17,14 @@ from ...git.worktree import ignored
 from ...workspace.canonical import OutsideRepository
 from ..acceptance.landing import finish_own_automatic, retry_after_landings, would_end
 from ..base.access import Reader, Writer
+from ..base.binding import require_not_stray
 from ..base.changes import trailer_value
 from ..base.operation import operation
 from ..base.views import names
 from ..gate.giving_way import give_up
 from ..reading.rejections import explain
 from .branches import Branch, read_copied, read_range
-from .claims import claim_paths, resume
+from .claims import claim_paths, note_work_here, resume
 from .verdict import Stage, Verdict, held_refusal, judge, require_not_forbidden, scope_refusal
 
 # A real file's name may hold what a claim reads as a glob, a symbol or a separator.
@@ -42,8 +43,13 @@ def guard(
     person: bool = False,
     hook: bool = False,
     claim: bool = True,
+    started_in: str | None = None,
 ) -> replies.Guarded:
-    """`hook`: an agent's tool is about to write `paths`, which are real names. Without `claim` it writes nothing."""
+    """Without `claim` it writes nothing.
+
+    With `hook`, an agent's tool is about to write `paths`, which are then real names and not globs. `started_in` is
+    the worktree that the agent runs in, if that is another.
+    """
     if sum(given is not None for given in (paths, staged, range)) != 1:
         raise BadInput("the guard checks one thing at a time: paths, what is staged, or a range")
     stage: Stage = "edit" if paths is not None else "commit" if staged is not None else "range"
@@ -58,16 +64,18 @@ def guard(
         read_range(writer, range, branch, skips_landed=pushing)
     branch.files, branch.built = _claimable({*branch.files, *(staged or [])}, stage), _claimable(branch.built, "range")
 
-    may_write = claim and stage != "range" and not (merging or copied or writer.staleness)
+    is_new_work = stage != "range" and not (merging or copied)
+    may_write = claim and is_new_work and not writer.staleness
     if may_write and stage == "edit":
         finish_own_automatic(writer)
 
     def judged(ended: Collection[ProposalId] = ()) -> Verdict:
-        return judge(writer, branch, stage, is_person=is_person, ended=ended)
+        return judge(writer, branch, stage, is_person=is_person, is_new_work=is_new_work, ended=ended)
 
     first = judged()
     if stage == "edit" and (not_own := [*first.free, *(block.file for block in first.blocks)]):
         branch.files -= ignored(writer.worktree, [file.partition(SYMBOL)[0] for file in not_own])
+    require_not_stray(writer, started_in, branch.files, first.in_hand)
     ended = set() if claim else would_end(writer, {block.holder.id: block.holder for block in first.blocks}.values())
 
     def answer() -> replies.Guarded:
@@ -91,6 +99,8 @@ def guard(
         if may_write:
             holders += _claim(writer, verdict, reply, may_open=stage == "edit" and not is_person, may_take=hook)
         running = [it for it in map(writer.proposal, holders) if it.phase in ("building", "submitted")]
+        for proposal in running if may_write else []:
+            reply["notices"] += note_work_here(writer, proposal)
         return {
             **reply,
             "proposals": names(sorted(set(holders))),

@@ -16,6 +16,7 @@ from ...index import claims, proposals
 from ...index.proposals import Proposal
 from ..automatic.settling import is_quiet
 from ..base.access import Reader, Records
+from ..base.binding import bound_elsewhere, elsewhere_refusal
 from ..base.lookups import worktree_of
 from ..base.scope import covers
 from ..base.units import forbidden_by, forbidden_paths
@@ -44,15 +45,25 @@ class Verdict:
     free: list[str] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
     inherited: set[ProposalId] = field(default_factory=set)  # automatic work that a quiet agent left in this worktree
+    away: set[ProposalId] = field(default_factory=set)  # the caller's work that another worktree is building
     is_bystander: bool = False  # the caller is a person with no work in hand, whom unstarted work does not stop
 
 
 def judge(
-    reader: Reader, branch: Branch, stage: Stage, *, is_person: bool, ended: Collection[ProposalId] = ()
+    reader: Reader,
+    branch: Branch,
+    stage: Stage,
+    *,
+    is_person: bool,
+    is_new_work: bool,
+    ended: Collection[ProposalId] = (),
 ) -> Verdict:
     """Sorts the branch's files. Proposals in `ended` count as holding nothing."""
-    verdict = Verdict(_in_hand(reader))
-    verdict.is_bystander = is_person and not verdict.in_hand
+    in_hand = _in_hand(reader)
+    # A merge or a range may carry an attempt's commits anywhere. Only new work is tied to its worktree.
+    away = {it.id for it in in_hand if is_new_work and bound_elsewhere(reader, it)}
+    verdict = Verdict([it for it in in_hand if it.id not in away], away=away)
+    verdict.is_bystander = is_person and not in_hand
     entitled = {proposal.id for proposal in verdict.in_hand} | branch.carried
     holders: dict[ProposalId, Proposal] = {}
 
@@ -99,6 +110,9 @@ def held_refusal(reader: Reader, verdict: Verdict, stage: Stage) -> Refused:
     if not blocks:
         return _waiting_refusal(reader, verdict.blocks[0])
     first = {block.holder.id: block for block in reversed(blocks)}
+    for block in (first[id] for id in sorted(verdict.away & first.keys())):
+        worktree, conflicts = bound_elsewhere(reader, block.holder) or "", [_conflict_view(reader, block)]
+        return elsewhere_refusal(block.holder, worktree, f"{block.file} belongs to", conflicts=conflicts)
     for holder in (block.holder for block in first.values()):
         if (taken := reader.taken(holder)) and taken.attempt != holder.attempt:
             return stale_refusal(reader, holder, taken.attempt, f"your change to {first[holder.id].file} is")

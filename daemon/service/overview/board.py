@@ -48,15 +48,15 @@ def view(
 
 
 @operation("board_item", is_activity=False)
-def item(records: Records, id: str) -> Json:
+def item(reader: Reader, id: str) -> Json:
     if not id.upper().startswith("G"):
-        return _clipped(reading.show(records, id))
-    gap = gap_view(records, known_gap(records, id)[0])
+        return _clipped(reading.show(reader, id))
+    gap = gap_view(reader, known_gap(reader, id)[0])
     try:
-        body = {"body_text": records.bodies.text(gap["body"]), "problems": []}
+        body = {"body_text": reader.bodies.text(gap["body"]), "problems": []}
     except Failure as failure:
         body = {"body_text": None, "problems": [failure.message]}
-    return _clipped({**gap, **body, "history": log(records, gap["id"])["items"]})
+    return _clipped({**gap, **body, "history": log(reader, gap["id"])["items"]})
 
 
 def _summary(reader: Reader) -> Json:

@@ -8,6 +8,7 @@ from ...index import proposals
 from ...index.proposals import Proposal
 from ..base.access import Reader, Records
 from ..base.operation import operation
+from ..reading.attempts import attempts_at
 from .status import unclaimed
 
 _SHOWN = 4
@@ -37,11 +38,23 @@ def prime(reader: Reader) -> replies.Primer:
         _clipped(f"You are {reader.agent}."),
         _HOW.format(edits=_STRICT_EDITS if reader.settings.strict else _FREE_EDITS),
         *section("Your work", "list --state live", own=True),
+        *_sent_back(reader),
         *_section("Ready", ready, proposals.count_ready(index, now), "ready"),
         *_section("Unclaimed", [f"{it['id']} {it['title']}" for it in wanted["items"]], wanted["total"], "unclaimed"),
         *section("Held by others", "who PATH", own=False),
     ]
     return {"text": "\n".join(lines)}
+
+
+def _sent_back(reader: Reader) -> list[str]:
+    """The caller's latest attempt that was rejected or lapsed, while nobody else has taken the work."""
+    for proposal in proposals.interrupted(reader.index, reader.now, _SHOWN, reader.address or ""):
+        attempt = attempts_at(reader, proposal, with_tips=False)[-1]
+        if attempt["outcome"] in ("rejected", "returned", "lapsed"):
+            why = f": {attempt['reason']}" if attempt["reason"] else ""
+            name = proposal.name
+            return [_clipped(f"Your attempt at {name} ended, {attempt['outcome']} (`workledger show {name}`){why}")]
+    return []
 
 
 def _line(records: Records, proposal: Proposal) -> str:

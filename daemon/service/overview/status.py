@@ -6,13 +6,16 @@ from ....protocol.hooks import unguarded_worktrees
 from ....protocol.location import SETTINGS_FILE
 from ...chain.anchors import LOST_FILE
 from ...index import claims, gaps, graph, proposals, runs
+from ...index.proposals import Proposal
 from ..acceptance.landing import look_for_landed
 from ..base.access import Reader, Records, Writer
 from ..base.operation import operation
 from ..base.request import Limit
 from ..base.views import names, page, proposal_view, run_view, source_view
+from ..reading.attempts import attempts_at
 
 _ACTIVE_SHOWN = 50
+_INTERRUPTED_SHOWN = 10
 
 
 @operation("status")
@@ -27,6 +30,7 @@ def status(writer: Writer) -> replies.Status:
         "counts": proposals.count_by_state(index, now),
         "runs": [run_view(writer, run) for run in runs.open_ids(index)],
         "active": [proposal_view(writer, proposal) for proposal in active],
+        "attempts": _latest_attempts(writer, [*active, *proposals.interrupted(index, now, _INTERRUPTED_SHOWN)]),
         "unclaimed": unclaimed(writer, 1)["total"],
         "cycles": [names(cycle) for cycle in graph.cycles(index)],
         "landed": look.finished,
@@ -63,6 +67,12 @@ def standing_notices(reader: Reader) -> list[str]:
             f"To use that one, stop the daemon and move {reader.state} away; it holds your keys."
         )
     return notices
+
+
+def _latest_attempts(reader: Reader, found: list[Proposal]) -> list[replies.Attempt]:
+    distinct = {proposal.id: proposal for proposal in found}
+    latest = (it for id in sorted(distinct) for it in attempts_at(reader, distinct[id], with_tips=False)[-1:])
+    return [attempt for attempt in latest if attempt["outcome"] != "accepted"]
 
 
 def _key_results(records: Records) -> list[replies.Unclaimed]:

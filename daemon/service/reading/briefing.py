@@ -12,17 +12,18 @@ from ...git.graph import TRAILER
 from ...index import claims, graph
 from ...index.proposals import Proposal
 from ...state.bodies import shown
-from ..base.access import Records
+from ..base.access import Reader, Records
 from ..base.approvals import earlier_verdicts
 from ..base.changes import trailer_value
 from ..base.units import unit_document
 from ..base.views import iso, names, proposal_view
+from .attempts import attempts_at
 from .interfaces import interface_view
 
 Read = TypeVar("Read")
 
 
-def briefing(records: Records, proposal: Proposal) -> replies.Briefing:
+def briefing(reader: Reader, proposal: Proposal) -> replies.Briefing:
     problems: list[str] = []
 
     def tolerant(read: Callable[[], Read]) -> Read | None:
@@ -33,13 +34,13 @@ def briefing(records: Records, proposal: Proposal) -> replies.Briefing:
             return None
 
     notes, rejections = [], []
-    for event in records.index.history(proposal.name, ["Noted", "AttemptEnded"]):
-        entry = {"agent": records.index.name_of(event.actor), "time": iso(event.time)}
+    for event in reader.index.history(proposal.name, ["Noted", "AttemptEnded"]):
+        entry = {"agent": reader.index.name_of(event.actor), "time": iso(event.time)}
         hash = event.fields["note"]
         if event.name == "Noted":
-            notes.append(entry | {"text": tolerant(lambda hash=hash: records.bodies.text(hash)) or ""})
+            notes.append(entry | {"text": tolerant(lambda hash=hash: reader.bodies.text(hash)) or ""})
         elif event.fields["outcome"] in ("rejected", "failed"):
-            verdict = tolerant(lambda hash=hash: records.bodies.record(VerdictRecord, hash))
+            verdict = tolerant(lambda hash=hash: reader.bodies.record(VerdictRecord, hash))
             place = {name: event.fields["progress"][name] for name in ("attempt", "milestone")}
             rejections.append(
                 entry | place | {"outcome": event.fields["outcome"], "text": verdict.text if verdict else ""}
@@ -50,19 +51,20 @@ def briefing(records: Records, proposal: Proposal) -> replies.Briefing:
         for key in dict.fromkeys(proposal.claims["needs"] + proposal.claims["provides"])
         if key.startswith(INTERFACE)
     ]
-    published = [found for key in keys if (found := claims.publication(records.index, key))]
-    interfaces = [tolerant(lambda found=found: interface_view(records, found)) for found in published]
+    published = [found for key in keys if (found := claims.publication(reader.index, key))]
+    interfaces = [tolerant(lambda found=found: interface_view(reader, found)) for found in published]
     is_in_hand = proposal.phase in ("building", "submitted")
     return {
-        **proposal_view(records, proposal),
-        "body_text": tolerant(lambda: records.bodies.text(proposal.record.body)),
-        "unit": tolerant(lambda: unit_document(records, proposal)),
-        "waiting_on": waits(records, proposal),
-        "dependents": names(graph.directly_behind(records.index, proposal.id)),
+        **proposal_view(reader, proposal),
+        "body_text": tolerant(lambda: reader.bodies.text(proposal.record.body)),
+        "unit": tolerant(lambda: unit_document(reader, proposal)),
+        "waiting_on": waits(reader, proposal),
+        "dependents": names(graph.directly_behind(reader.index, proposal.id)),
         "notes": notes,
         "rejections": rejections,
+        "attempts": attempts_at(reader, proposal),
         "interfaces": [interface for interface in interfaces if interface],
-        "submission": tolerant(lambda: _submission(records, proposal)),
+        "submission": tolerant(lambda: _submission(reader, proposal)),
         "trailer": f"{TRAILER}: {trailer_value(proposal)}" if is_in_hand else None,
         "problems": problems,
     }

@@ -40,10 +40,10 @@ def ready(records: Records, limit: Limit = 50) -> replies.Page[replies.Ready]:
 
 
 @operation("show")
-def show(records: Records, id: str) -> replies.Detail:
-    proposal = records.proposal(id)
-    history = [event for event in records.index.history(proposal.name) if event.name != "Renewed"]
-    return {**briefing(records, proposal), "history": [event_view(records, it) for it in history[-_HISTORY_EVENTS:]]}
+def show(reader: Reader, id: str) -> replies.Detail:
+    proposal = reader.proposal(id)
+    history = [event for event in reader.index.history(proposal.name) if event.name != "Renewed"]
+    return {**briefing(reader, proposal), "history": [event_view(reader, it) for it in history[-_HISTORY_EVENTS:]]}
 
 
 @operation("who")

@@ -10,6 +10,8 @@ from ....protocol.text import command
 from ...index import members
 from ...index.proposals import Proposal
 from ..base.access import Reader, Records
+from ..base.binding import is_builder
+from ..base.lookups import worktree_of
 from ..base.views import iso
 from .briefing import waits
 
@@ -125,7 +127,11 @@ def _stale(reader: Reader, proposal: Proposal, builder: str) -> Refused:
     steps = [command("take", id)] if proposal.state == "ready" else [command("take"), command("show", id)]
     if not reader.taken(proposal) and not reader.request.arguments.get("attempt"):
         message = f"{reader.agent} has not taken {id} in this worktree"
-        message += ": if you took it elsewhere, pass that attempt's number with --attempt" if is_in_hand else ""
+        if is_in_hand and is_builder(reader, proposal):
+            message += f": it is in {worktree_of(reader, proposal)}. Move it here, or give its number with --attempt"
+            steps = [command("take", id, "--here")]
+        elif is_in_hand:
+            message += ": if you took it elsewhere, pass that attempt's number with --attempt"
     elif is_in_hand:
         message = (
             f"your attempt at {id} is over: attempt {proposal.attempt} has begun ({builder}). Do not land its work"
