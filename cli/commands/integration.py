@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _OPEN_WORK_FILE = "OPEN-WORK.md"
 _TRUSTING = {
     "claude": "Start `claude` here and trust the folder. Until then it asks before each operation.",
-    "codex": "Start `codex` here, trust the folder, and its hooks (/hooks). Until then it skips them in silence.",
+    "codex": "Start `codex` here, trust the folder, then trust the hooks. Until then it skips them in silence.",
     "gemini": "Start `gemini` here and trust the folder.",
 }
 
