@@ -200,6 +200,11 @@ def interrupted(index: Index, now: int, limit: int, builder: str | None = None) 
     )
 
 
+def oldest_live_time(index: Index) -> int | None:
+    """When the oldest live proposal was made."""
+    return index.value(f"SELECT created_at FROM proposals INDEXED BY proposals_live WHERE {LIVE} ORDER BY id LIMIT 1")
+
+
 def building(index: Index, now: int, builder: str | None) -> list[Proposal]:
     """This builder's running attempts, those whose lease has lapsed included."""
     return select(index, now, "WHERE phase = 'building' AND builder = ?2", builder)

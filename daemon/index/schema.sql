@@ -34,6 +34,7 @@ CREATE INDEX proposals_by_turn ON proposals (phase, blocked, priority, unblocks 
 CREATE INDEX proposals_by_request ON proposals (request);
 CREATE INDEX proposals_by_run ON proposals (run) WHERE run != 0;
 CREATE INDEX proposals_begun ON proposals (phase) WHERE attempt > 0;
+CREATE INDEX proposals_live ON proposals (id) WHERE phase IN ('open', 'building', 'submitted', 'stuck');
 CREATE INDEX proposals_flagged ON proposals (id) WHERE flags != '[]';
 CREATE INDEX proposals_automatic ON proposals (phase) WHERE instr(record, '"automatic":true');
 CREATE INDEX proposals_by_base ON proposals (base) WHERE base IS NOT NULL;

@@ -175,3 +175,23 @@ def test_a_worktree_that_is_older_than_what_the_work_waited_for_is_told_to_updat
     assert in_process.api("bob", older.path).guard(*waits_for["paths"])["notices"] == [f"{older.path} {expected}"]
     old.git("rebase", "main")
     assert in_process.api("bob", old.path).take("P2", here=True)["notices"] == []
+
+
+def test_a_claim_that_the_target_renames_is_flagged_with_the_amendment_that_follows_it(in_process, project):
+    project.commit({"src/pay/a.py": "A = 1\n", "src/pay/b.py": "B = 2\n", "src/stays.py": "", "one.py": "ONE = 1\n"})
+    ada = in_process.api("ada")
+    ada.propose("Inside", paths=["src/pay/a.py", "src/pay/new.py"], take=True)
+    ada.propose("File", paths=["one.py::ONE"])
+    ada.propose("Untouched", paths=["src/stays.py", "not-yet.py"])
+    for old, new in (("src/pay", "src/paying"), ("src/paying", "src/billing"), ("one.py", "src/one.py")):
+        project.git("mv", old, new)
+        project.commit()
+
+    flags = {proposal["id"]: proposal["flags"] for proposal in ada.status()["active"]}
+    assert flags.keys() == {"P1", "P2"}
+    assert flags["P2"] == ada.show("P2")["flags"]
+    assert flags["P2"][0].endswith("run `workledger amend P2 --drop-path one.py::ONE --path src/one.py::ONE`")
+    assert "src/pay/a.py to src/billing/a.py, src/pay/new.py to src/billing/new.py" in flags["P1"][0]
+
+    ada.amend("P1", drop_paths=["src/pay/a.py", "src/pay/new.py"], paths=["src/billing"])
+    assert ada.show("P1")["flags"] == []

@@ -13,6 +13,7 @@ from ..base.operation import operation
 from ..base.request import Limit
 from ..base.views import names, page, proposal_view, run_view, source_view
 from ..reading.attempts import attempts_at
+from ..reading.moved_claims import flagged, moved_claims
 
 _ACTIVE_SHOWN = 50
 _INTERRUPTED_SHOWN = 10
@@ -23,13 +24,16 @@ def status(writer: Writer) -> replies.Status:
     look = look_for_landed(writer)
     index, now = writer.index, writer.now
     active = proposals.active(index, now, _ACTIVE_SHOWN)
+    moved = moved_claims(writer)
+    unlisted = sorted(moved.keys() - {proposal.id for proposal in active})
+    active += proposals.among(index, now, unlisted[: _ACTIVE_SHOWN - len(active)])
     return {
         **deployment_view(writer),
         "block": writer.scanner.cursor,
         "agent": writer.agent,
         "counts": proposals.count_by_state(index, now),
         "runs": [run_view(writer, run) for run in runs.open_ids(index)],
-        "active": [proposal_view(writer, proposal) for proposal in active],
+        "active": [flagged(proposal_view(writer, proposal), moved.get(proposal.id)) for proposal in active],
         "attempts": _latest_attempts(writer, [*active, *proposals.interrupted(index, now, _INTERRUPTED_SHOWN)]),
         "unclaimed": unclaimed(writer, 1)["total"],
         "cycles": [names(cycle) for cycle in graph.cycles(index)],

@@ -19,6 +19,7 @@ from ..base.units import unit_document
 from ..base.views import iso, names, proposal_view
 from .attempts import attempts_at
 from .interfaces import interface_view
+from .moved_claims import flagged, moved_claims
 
 Read = TypeVar("Read")
 
@@ -53,9 +54,14 @@ def briefing(reader: Reader, proposal: Proposal) -> replies.Briefing:
     ]
     published = [found for key in keys if (found := claims.publication(reader.index, key))]
     interfaces = [tolerant(lambda found=found: interface_view(reader, found)) for found in published]
+    moved = (
+        moved_claims(reader, proposal)
+        if proposal.is_live and proposal.record.paths and not proposal.is_automatic
+        else {}
+    )
     is_in_hand = proposal.phase in ("building", "submitted")
     return {
-        **proposal_view(reader, proposal),
+        **flagged(proposal_view(reader, proposal), moved.get(proposal.id)),
         "body_text": tolerant(lambda: reader.bodies.text(proposal.record.body)),
         "unit": tolerant(lambda: unit_document(reader, proposal)),
         "waiting_on": waits(reader, proposal),
