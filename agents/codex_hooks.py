@@ -34,8 +34,9 @@ def hooks_by_folder(folders: Sequence[str]) -> dict[str, list[dict[str, Any]]]:
 
 
 def _ask(requests: bytes) -> dict[str, Any]:
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(["codex", "app-server"], **pipes) as server:  # pyright: ignore
+    pipe = subprocess.PIPE
+    with subprocess.Popen(["codex", "app-server"], stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as server:
+        assert server.stdin and server.stdout
         impatience = threading.Timer(_PATIENCE_SECONDS, server.terminate)
         impatience.start()
         try:

@@ -103,8 +103,8 @@ class _Doctor:
             yield _finding("partial", f"{managers[doomed[0]]} will erase the guard when it next installs", fix)
 
     def _program(self, tool: str, worktree: Path) -> Iterator[Finding]:
-        # Codex takes every worktree's hooks from the main one.
-        source = self.worktrees[0] if tool == "codex" else worktree
+        # Codex takes the hooks from the main worktree, but only in one that has its folder too.
+        source = self.worktrees[0] if tool == "codex" and _files_with_guard(worktree, tool) else worktree
         setup, personal = self._inside(source, f"workledger setup {tool}"), user_file(tool)
         if not (files := _files_with_guard(source, tool)):
             yield _finding("off", f"{source / HOOK_FILES[tool]} has no hook that calls the guard", setup)
@@ -141,7 +141,7 @@ class _Doctor:
             yield _finding("off", "every hook is switched off", f"take hooksConfig.enabled out of {deciding}")
 
     def _codex(self, worktree: Path) -> Iterator[Finding]:
-        trust = "start `codex` here, trust the folder, then trust and enable the hooks in /hooks"
+        trust = f"start `codex` in {worktree}, trust the folder, then trust and enable the hooks (/hooks)"
         untrusted = _finding("off", "Codex has not been told to trust the hooks, and skips them in silence", trust)
         if isinstance(listing := self._codex_hooks, str):
             settings = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")

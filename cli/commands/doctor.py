@@ -14,8 +14,7 @@ from .integration import named_tools, worktree_root
     examples=["doctor", "doctor codex --json"],
 )
 def doctor(call: Call) -> Reply:
-    """For each program and worktree, it says whether the guard really runs, and gives the fix.
-    It exits 1 if anything needs mending, and changes no file."""
+    """It gives the fix for each fault, exits 1 if there is one, and changes no file."""
     diagnosis = diagnose(worktree_root(), Path.cwd(), named_tools(call.arguments.tools))
     _report(call.out, diagnosis)
     call.exit_code = 0 if diagnosis["ok"] else 1

@@ -31,6 +31,10 @@ def test_codex_runs_no_hook_until_it_is_trusted(machine):
     assert machine.json("doctor codex")["ok"] and is_refused(machine, codex, flags=plain, cwd="src")
     machine.shell("git worktree add -q ../second && workledger doctor codex && git worktree remove ../second")
 
+    machine.shell("git worktree add -q --detach ../early HEAD~1")
+    (fault,) = machine.json("doctor codex", expect=1)["items"][1]["findings"]
+    machine.shell(f"{fault['fix']} && workledger doctor codex")
+
     machine.shell("sed -i 's/is not checked/is unchecked/' .codex/hooks.json")
     assert not machine.json("doctor codex", expect=1)["items"][0]["runs"]
 
