@@ -98,8 +98,10 @@ def proposal_row(proposal: Proposal) -> list[object]:
 def claims(terms: Mapping[str, Any]) -> list[tuple[str, object]]:
     """What a proposal holds and waits for, as fields."""
     listed = [(name, terms[name]) for name in ("paths", "provides", "needs")]
-    ids = [(name.replace("_", " "), terms.get(name)) for name in ("after", "fixes", "supersedes", "key_results")]
-    return [*listed, *((label, ", ".join(values)) for label, values in ids if values)]
+    named = ("after", "beside", "resolves", "fixes", "supersedes", "key_results")
+    ids = [(name.replace("_", " "), ", ".join(terms[name])) for name in named if terms.get(name)]
+    stance = terms.get("stance", "default")
+    return [*listed, *ids, *([] if stance == "default" else [("stance", stance)])]
 
 
 def similar(out: Screen, items: Sequence[Similar]) -> None:

@@ -23,6 +23,10 @@ if TYPE_CHECKING:
         fixes: Sequence[str]
         supersedes: Sequence[str]
         queue: bool
+        beside: Sequence[str]
+        resolves: Sequence[str]
+        share: bool
+        exclusive: bool
         priority: int | None
         body: str | None
         body_hash: str | None  # a body that is already stored
@@ -66,7 +70,7 @@ class Proposing(Connection):
         """Proposes a file's items in turn, giving a proposal or an `error` for each. A malformed file writes nothing.
 
         Its paths start from the repository's root. `defaults` fill in what an item leaves out.
-        `after` and `before` may name an earlier item by its title.
+        `after`, `before` and `beside` may name an earlier item by its title.
         With `unit`, only the Work Unit of that id is proposed, and `defaults` replace what it says.
         `progress` gets the number of items done, and the total.
         """
@@ -108,7 +112,7 @@ class Proposing(Connection):
         return {"items": items, "total": len(items)}
 
     def amend(self, id: str, *, attempt: int | None = None, **changes: Unpack[Amendment]) -> Proposed:
-        """Adds to a proposal's lists, drops from them, or replaces its title, body or priority."""
+        """Adds to a proposal's lists, drops from them, or replaces its title, body, priority or stance."""
         return self._call("amend", id=id, attempt=attempt, remembered_attempt=self._attempt(id, None), **changes)
 
     def note(self, id: str, text: str) -> Proposal:

@@ -57,6 +57,9 @@ class Proposal(TypedDict):
     provides: list[str]
     needs: list[str]
     after: list[str]
+    stance: Literal["default", "shared", "exclusive"]
+    beside: list[str]  # the live proposals that it has named, or that have named it
+    resolves: list[str]
     fixes: list[str]
     supersedes: list[str]
     run: str | None

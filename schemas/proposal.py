@@ -17,7 +17,7 @@ from .unit_proposal import request_fields, require_current_unit
 _LIST_KEYS = ("proposals", "proposal", "items")
 _REPLY_KEYS = frozenset({"id", "created", "state", "author", "milestone", "attempt", "builder", "similar"})
 _ID = re.compile(r"\s*P[0-9]+\s*", re.IGNORECASE)
-ORDERING_TERMS = ("after", "before")  # these may name an earlier item by its title
+ORDERING_TERMS = ("after", "before", "beside")  # these may name an earlier item by its title
 
 
 @with_terms(PROPOSAL_TERMS, in_a_file=True)

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..protocol.identifiers import CanonicalPath
+from ..protocol.identifiers import CanonicalPath, ProposalId
 from .digest import canonical_json
 
 RECORD_FORMAT = 1
@@ -32,6 +32,7 @@ class ProposalRecord(Record):
     request: str = ""  # a digest of the request, by which a repeat is known
     unit: str | None = None  # the hash of the Work Unit that it came from
     automatic: bool = False  # opened by a guard, not asked for by name
+    resolves: list[ProposalId] = Field(default_factory=list)  # whose conflicts with it its builder will resolve
     labels: list[str] = Field(default_factory=list)
     type: str = ""
     parents: list[str] = Field(default_factory=list)  # as a gap's

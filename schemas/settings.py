@@ -32,6 +32,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     shared: Names = list(DEFAULT_SHARED)
+    share: bool | None = None  # true: work is shared unless it says otherwise. False: automatic claims are whole-file
     target: Filled | None = None
     accept: Literal["landed", "review"] = "landed"
     lease: Duration = "30m"

@@ -14,6 +14,11 @@ def waiting_for_key(index: Index, key: str) -> list[ProposalId]:
     return index.column("SELECT proposal FROM dependencies WHERE target = ? AND NOT met ORDER BY 1", key)
 
 
+def depending_on(index: Index, target: str) -> list[ProposalId]:
+    """The live proposals that depend on a key or P<id>, whether or not they wait for it."""
+    return index.column("SELECT proposal FROM dependencies WHERE target = ? ORDER BY 1", target)
+
+
 def unmet(index: Index, id: ProposalId) -> list[tuple[str, ProposalId | None]]:
     """What this proposal waits for (a key or P<id>), each with who must move first."""
     return list(map(tuple, index.rows("SELECT target, blocker FROM dependencies WHERE proposal = ? AND NOT met", id)))

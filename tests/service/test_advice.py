@@ -28,7 +28,7 @@ def test_a_fix_that_would_queue_behind_what_it_unblocks_goes_before_it(ada, bob,
     error = error_of(bob.propose, "Mend the pool", queue=True, **fix)
     assert error.code == "cycle"
     assert error.next[0].endswith("--before P1 --before P2")
-    assert error_of(bob.propose, "Mend the pool", **fix).next == error.next
+    assert error_of(bob.propose, "Mend the pool", **fix).next[:1] == error.next
 
     assert run(bob, error.next[0])["state"] == "ready"
     assert bob.show("P3")["body_text"] == "Close it."

@@ -9,7 +9,7 @@ from ....ledger.names import gap_number
 from ....protocol import replies
 from ....protocol.identifiers import GapId, ProposalId
 from ....schemas.records import GapRecord
-from ...index import claims, gaps, graph, runs, similarity
+from ...index import claims, gaps, graph, runs, similarity, stances
 from ...index.proposals import Proposal
 from ...state.bodies import shown
 from .access import Records
@@ -49,6 +49,9 @@ def proposal_view(records: Records, proposal: Proposal) -> replies.Proposal:
         "provides": key_labels(records, [key for key in terms["provides"] if not gap_number(key)]),
         "needs": key_labels(records, terms["needs"]),
         "after": names(terms["predecessors"]),
+        "stance": proposal.stance,
+        "beside": names(sorted(stances.beside(index, proposal.id))),
+        "resolves": names(record.resolves),
         "fixes": [f"G{number}" for key in terms["provides"] if (number := gap_number(key))],
         "supersedes": names(terms["supersedes"]),
         "run": f"R{proposal.run}" if proposal.run else None,

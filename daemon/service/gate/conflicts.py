@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ....ledger.contracts import Rejection
-from ....protocol.errors import BadInput
+from ....protocol.errors import BadInput, Refused
 from ....protocol.text import shorten
 from ...index import claims
 from ...index.proposals import Proposal
@@ -11,9 +11,12 @@ from ..base.access import Reader
 from ..base.lookups import resolve_keys
 from ..base.request import proposal_id
 from ..base.views import key_labels, names
-from . import ordering
+from . import beside, ordering
 from .drafts import Draft, draft_of
 from .forms import AmendmentForm, Form
+from .overlaps import Overlap
+
+_MOST_NAMED_IN_ADVICE = 5  # nobody has seen more than a few, which is what --beside says
 
 
 @dataclass(frozen=True)
@@ -42,17 +45,18 @@ def find_conflicts(reader: Reader, draft: Draft, rejection: Rejection | None) ->
         elif state.delivered_by and state.delivered_by not in draft.supersedes:
             holder = reader.proposal(state.delivered_by)
             found.append(Conflict("delivered", holder, label, state.label, f"{subject} was delivered by", key))
-    return found + path_conflicts(reader, ordering.unordered_overlaps(reader, draft))
+    return found + path_conflicts(reader, ordering.obstacles(reader, draft))
 
 
-def path_conflicts(reader: Reader, overlaps: list[ordering.Overlap]) -> list[Conflict]:
+def path_conflicts(reader: Reader, overlaps: list[Overlap]) -> list[Conflict]:
     holders = {id: reader.proposal(id) for id in {overlap.held.proposal for overlap in overlaps}}
     conflicts = []
     for overlap in overlaps:
         claim, held, holder = overlap.claim, overlap.held.path, holders[overlap.held.proposal]
         inside, around = reader.rules.contains(held, claim), reader.rules.contains(claim, held)
         relation = "is" if inside and around else f"is inside {held}," if inside else f"contains {held},"
-        conflicts.append(Conflict("overlap", holder, claim, held, f"{claim} {relation} held by"))
+        manner = "exclusively " * (holder.stance == "exclusive")
+        conflicts.append(Conflict("overlap", holder, claim, held, f"{claim} {relation} held {manner}by"))
     return conflicts
 
 
@@ -72,6 +76,7 @@ def repaired_form(reader: Reader, draft: Draft, conflicts: list[Conflict]) -> Fo
     needs = [*form.needs, *(label for key, label in draft.provides.items() if key in held)]
     earlier = {*draft.amended.claims["predecessors"]} if draft.amended else set()
     unordered = {conflict.holder.id for conflict in conflicts if conflict.code == "overlap"}
+    barred = {id for id in draft.beside if not beside.may_name(reader, draft, id)}
     overlapped = {overlap.held.proposal for overlap in ordering.overlaps(reader, draft)}
     overlapped.difference_update(ordering.directly_after(reader, draft))
     repaired = form.changed(
@@ -79,6 +84,8 @@ def repaired_form(reader: Reader, draft: Draft, conflicts: list[Conflict]) -> Fo
         fixes=[typed for typed in form.fixes if key_of(typed) not in held],
         needs=[typed for typed in needs if not is_circular(key_of(typed))],
         queue=False,
+        beside=[typed for typed in form.beside if proposal_id(typed) not in unordered | barred],
+        resolves=[typed for typed in form.resolves if proposal_id(typed) not in unordered | barred],
         after=names(sorted({*draft.after, *unordered} - earlier - behind - {draft.id})),
         before=names(sorted({*draft.before, *unordered, *overlapped.intersection(draft.after)} & behind)),
         supersedes=names(sorted({*draft.supersedes, *(it.holder.id for it in conflicts if it.code == "delivered")})),
@@ -95,13 +102,29 @@ def repaired_form(reader: Reader, draft: Draft, conflicts: list[Conflict]) -> Fo
     )
 
 
-def offer(reader: Reader, form: Form) -> list[str]:
+def side_by_side_form(reader: Reader, draft: Draft, conflicts: list[Conflict]) -> Form | None:
+    """As `repaired_form`, but beside the holders of its paths, and after only those that do not allow that."""
+    holders = {conflict.holder.id for conflict in conflicts if conflict.code == "overlap"}
+    nameable = {id for id in holders if beside.may_name(reader, draft, id)}
+    is_sweep = len(nameable) > _MOST_NAMED_IN_ADVICE and draft.stance == "default"
+    if is_sweep:
+        nameable = {id for id in nameable if reader.proposal(id).stance != "exclusive"}
+    if not nameable:
+        return None
+    rest = [conflict for conflict in conflicts if conflict.code != "overlap" or conflict.holder.id not in nameable]
+    form = repaired_form(reader, draft, rest)
+    return form.changed(share=True) if is_sweep else form.changed(beside=[*form.beside, *names(sorted(nameable))])
+
+
+def offer(reader: Reader, form: Form | None) -> list[str]:
     """The request as a command, if the gate would admit it now. Advice that fails costs an agent a turn."""
+    if not form:
+        return []
     if isinstance(form, AmendmentForm) and not reader.address:
         return []  # it has made and taken nothing, and would be simulated as its member
     try:
         draft, cycle = ordering.arrange(reader, draft_of(reader, form))
         ordering.rehearse(reader, draft)
-    except (Rejection, BadInput):
+    except (Rejection, BadInput, Refused):
         return []
     return [] if cycle else [form.as_command(reader)]

@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self, TypeVar
 
 from ....ledger import calls
 from ....ledger.abi import Call
 from ....ledger.contracts import Rejection
 from ....ledger.names import INTERFACE, clean_title, fold_case, gap_number, normalise, title_hash
+from ....ledger.paths import Hashed, split_claimed
 from ....protocol import limits
 from ....protocol.errors import BadInput
 from ....protocol.identifiers import ProposalId
@@ -42,7 +44,11 @@ class Draft:
     notices: list[str]
     plan: calls.Plan | None = None  # for a new proposal
     amended: Proposal | None = None  # for an amendment
+    stance: calls.Stance = "default"
+    beside: list[ProposalId] = field(default_factory=list)  # as it was asked for
+    # What the contract is shown, once the draft is arranged.
     followers: list[ProposalId] = field(default_factory=list)
+    named: list[ProposalId] = field(default_factory=list)
 
     @property
     def id(self) -> ProposalId:
@@ -52,10 +58,18 @@ class Draft:
     def all_provides(self) -> list[str]:
         return [*(self.amended.claims["provides"] if self.amended else []), *self.provides]
 
-    def call(self, reader: Reader) -> Call:
+    @property
+    def changes_stance(self) -> bool:
+        return self.stance != (self.amended.stance if self.amended else "default")
+
+    @cached_property
+    def held_paths(self) -> set[Hashed]:
+        return {*split_claimed(self.amended.claims["paths"])} if self.amended else set()
+
+    def terms(self, reader: Reader) -> calls.Terms:
         paths = self.record.paths
         limits.require_at_most(len(self.after), limits.AFTER, "proposals to come after", "claim narrower paths")
-        terms: calls.Terms = {
+        return {
             "document": hash_of(self.record),
             "title": title_hash(self.record.title),
             "priority": self.priority,
@@ -67,11 +81,16 @@ class Draft:
             "followers": self.followers,
             "supersedes": self.supersedes,
         }
+
+    def call(self, reader: Reader) -> Call:
+        terms, sharing = self.terms(reader), None
+        if self.changes_stance or self.named:
+            sharing = calls.Sharing(stance=self.stance, beside=list(self.named))
         if self.plan:
-            return calls.propose(terms, self.plan)
+            return calls.propose(terms, self.plan, sharing)
         assert self.amended and isinstance(self.form, AmendmentForm)
-        attempt = reader.attempt(self.amended, self.form.attempt or self.form.remembered_attempt)
-        return calls.amend(self.amended.ref, self.amended.revision, attempt, self.amended.claims["paths"], terms)
+        old, attempt = self.amended, reader.attempt(self.amended, self.form.attempt or self.form.remembered_attempt)
+        return calls.amend(old.ref, old.revision, attempt, old.claims["paths"], terms, sharing)
 
     def store(self, records: Records) -> Self:
         """Stores its text before the chain hears of them. The form then has the body's hash, for advice to quote."""
@@ -111,7 +130,9 @@ def draft_proposal(reader: Reader, form: ProposalForm) -> Draft:
         "unit": form.unit and hash_of(canonical_json(form.unit)),
         "automatic": form.automatic,
     }
-    draft = replace(draft, plan=plan, record=draft.record.model_copy(update=fields))
+    # Not the guard's own claims, which must go on in a ledger that is not upgraded yet.
+    stance = _stance(form, "shared" if reader.settings.share and not form.automatic else "default")
+    draft = replace(draft, plan=plan, stance=stance, record=draft.record.model_copy(update=fields))
     return replace(draft, record=draft.record.model_copy(update={"request": _fingerprint(reader, draft)}))
 
 
@@ -141,6 +162,11 @@ def draft_amendment(reader: Reader, form: AmendmentForm) -> Draft:
     if len(after) > limits.AFTER:
         after = [id for id in after if reader.proposal(id).is_live]
 
+    if old.id in new.beside:
+        raise BadInput(f"{old.name} cannot go beside itself")
+    waited_for = [f"P{id}" for id in new.beside if id in after]
+    notices = [f"{old.name} still waits for {name}: to end that, give --drop-after {name}" for name in waited_for]
+
     # Its first request counts as a repeat only while the proposal still has all that the request asked for.
     is_retitled = title_hash(new.record.title) != old.claims["title"]
     keeps_all = not (is_retitled or form.drop_paths or form.drop_needs or form.drop_after)
@@ -151,6 +177,7 @@ def draft_amendment(reader: Reader, form: AmendmentForm) -> Draft:
         "paths": paths,
         "request": old.record.request if keeps_all else "",
         "keys": list(dict.fromkeys([*old.record.keys, *new.record.keys])),
+        "resolves": sorted({*old.record.resolves, *new.record.resolves}),
     }
     return replace(
         new,
@@ -159,6 +186,8 @@ def draft_amendment(reader: Reader, form: AmendmentForm) -> Draft:
         provides=provides,
         needs=needs,
         after=after,
+        notices=[*new.notices, *notices],
+        stance=_stance(form, old.stance),
         amended=old,
     )
 
@@ -177,6 +206,7 @@ def _additions(reader: Reader, form: Form, title: str) -> Draft:
         body=bare(form.body_hash) if form.body_hash else hash_of(body),
         paths=reader.rules.distinct(path.path for path in found),
         keys=[label for key, label in (needs | provides).items() if not gap_number(key)],
+        resolves=_known(reader, form.resolves),
     )
     return Draft(
         form=form,
@@ -189,7 +219,12 @@ def _additions(reader: Reader, form: Form, title: str) -> Draft:
         before=_known(reader, form.before),
         supersedes=supersedes,
         notices=[path.notice for path in found if path.notice],
+        beside=[id for id in _known(reader, [*form.beside, *form.resolves]) if reader.proposal(id).is_live],
     )
+
+
+def _stance(form: Form, otherwise: calls.Stance) -> calls.Stance:
+    return "shared" if form.share else "exclusive" if form.exclusive else otherwise
 
 
 def _known(records: Records, ids: list[str]) -> list[ProposalId]:
@@ -215,4 +250,7 @@ def _fingerprint(reader: Reader, draft: Draft) -> str:
         [draft.after, draft.before, draft.supersedes, draft.form.queue, draft.priority, draft.plan],
         [record.milestones, sorted(map(fold_case, record.checks)), record.unit],
     ]
+    beside = _known(reader, draft.form.beside)
+    if draft.form.share or draft.form.exclusive or beside or record.resolves:  # else as format 1 had it
+        parts.append([draft.stance, beside, record.resolves])
     return hash_of(json.dumps(parts))[:32]

@@ -39,9 +39,15 @@ class Form(BaseModel, HasTerms):
     def check_shape(self) -> None:
         """All that can be said against it without the ledger."""
         split = "split the work into several proposals"
+        beside = {parse_id(id, "P") for id in (*self.beside, *self.resolves)}
+        if both := beside.intersection(parse_id(id, "P") for id in (*self.after, *self.before)):
+            raise BadInput(f"it cannot both be ordered with P{min(both)} and go beside it: choose one")
+        if self.share and self.exclusive:
+            raise BadInput("--share and --exclusive contradict each other: choose one")
         limits.require_at_most(len(set(self.paths)), limits.PATHS, "paths", "claim their folders, or split the work")
         limits.require_at_most(len({*self.after}), limits.AFTER, "proposals to come after", split)
         limits.require_at_most(len({*self.before}), limits.AFTER, "proposals to go before", split)
+        limits.require_at_most(len(beside), limits.BESIDE, "proposals to be beside", "give --share instead")
         limits.require_at_most(len({*self.supersedes}), limits.KEYS, "proposals to supersede", split)
         limits.require_at_most(len({*self.provides, *self.fixes}), limits.KEYS, "deliverables", split)
         limits.require_at_most(len({*self.needs}), limits.KEYS, "needs", split)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from ....ledger.abi import Call
 from ....ledger.contracts import Rejection
+from ....protocol import limits
 from ....protocol.identifiers import ProposalId
 from ...index.proposals import Proposal
 from ..base.access import Reader, Writer
@@ -12,16 +13,17 @@ from .conflicts import find_conflicts
 from .drafts import Draft
 from .ending import apply_park_setting
 from .giving_way import give_up
-from .refusals import GATE_CODES, refuse, refuse_cycle
+from .refusals import GATE_CODES, refuse, refuse_cycle, refuse_long_queue
 
 WouldEnd = Callable[[Iterable[Proposal]], set[ProposalId]]
 
 _MOST_TRIES = 4
+_LIFTABLE = ("Overlap", "Exclusive", "DuplicateTitle")
 
 
 def check_at_gate(reader: Reader, draft: Draft, would_end: WouldEnd = lambda holders: set()) -> Draft:
     """The draft as it would be admitted. Raises what writing it would, once those that `would_end` names have ended."""
-    draft, cycle = ordering.arrange(reader, draft)
+    draft, cycle = _arranged(reader, draft)
     try:
         ordering.rehearse(reader, draft)
     except Rejection as rejection:
@@ -39,7 +41,9 @@ def pass_gate(
     """Writes the draft, and gives its proposal's id."""
     with writer.turn():
         asked = make_draft().store(writer)
-        draft, cycle = ordering.arrange(writer, asked)
+        draft, cycle = _arranged(writer, asked)
+        # The contract would admit shared work beside these, and an agent's file is to be in one proposal.
+        redundant = ordering.giving_way(writer, draft) if draft.stance == "shared" else ()
 
         def plan() -> Call:
             if cycle:
@@ -60,12 +64,21 @@ def pass_gate(
                 return pass_gate(writer, step, make_draft, tries_left - 1)
             apply_park_setting(writer)  # the refusal may offer to park the holder
             raise _worded(writer, draft, rejection) from None
+        for id in redundant:
+            give_up(writer, id, draft.record.paths)
     return next(event.fields["id"] for event in events if event.name in ("Proposed", "Amended")), draft
+
+
+def _arranged(reader: Reader, asked: Draft) -> tuple[Draft, ordering.Cycle | None]:
+    draft, cycle = ordering.arrange(reader, asked)
+    if asked.form.queue and len(draft.after) > limits.AFTER:
+        raise refuse_long_queue(reader, asked, len(draft.after))
+    return draft, cycle
 
 
 def _is_lifted(reader: Reader, draft: Draft, rejection: Rejection, would_end: WouldEnd) -> bool:
     """A holder that ends frees its title and its paths. Its deliverables are then delivered, and still refused."""
-    conflicts = find_conflicts(reader, draft, rejection) if rejection.name in ("Overlap", "DuplicateTitle") else []
+    conflicts = find_conflicts(reader, draft, rejection) if rejection.name in _LIFTABLE else []
     if not conflicts or any(conflict.key for conflict in conflicts):
         return False
     holders = {conflict.holder.id: conflict.holder for conflict in conflicts}

@@ -3,19 +3,14 @@
 from dataclasses import dataclass, replace
 
 from ....ledger.contracts import Rejection
-from ....ledger.paths import split_claimed
 from ....protocol.errors import BadInput
 from ....protocol.identifiers import ProposalId
 from ...index import claims, graph
 from ..base.access import Reader, Records
+from . import beside
 from .drafts import Draft
 from .giving_way import own_automatic
-
-
-@dataclass(frozen=True)
-class Overlap:
-    claim: str
-    held: claims.Held
+from .overlaps import Overlap, all_overlaps, is_held_already, is_rechecked
 
 
 @dataclass(frozen=True)
@@ -27,20 +22,23 @@ class Cycle:
 
 def overlaps(reader: Reader, draft: Draft) -> list[Overlap]:
     """Less the caller's own automatic claims, which give way."""
-    found = _all_overlaps(reader, draft)
+    found = all_overlaps(reader, draft)
     own = own_automatic(reader, (overlap.held.proposal for overlap in found))
     return [overlap for overlap in found if overlap.held.proposal not in own]
 
 
 def giving_way(reader: Reader, draft: Draft) -> set[ProposalId]:
     """The caller's automatic proposals that overlap the draft, if nothing else stands in its way."""
-    if unordered_overlaps(reader, draft):
+    if obstacles(reader, draft):
         return set()
-    return own_automatic(reader, (overlap.held.proposal for overlap in _all_overlaps(reader, draft)))
+    return own_automatic(reader, (overlap.held.proposal for overlap in all_overlaps(reader, draft)))
 
 
 def rehearse(reader: Reader, draft: Draft) -> None:
     """Raises what the contract would, once the caller's automatic claims have given way."""
+    for id in draft.beside:  # an agent with no key yet is simulated as its member, who may be the owner
+        if not reader.address and not beside.may_name(reader, draft, id):
+            raise Rejection("Exclusive", {"holder": id})
     try:
         reader.simulate(draft.call(reader))
     except Rejection as rejection:
@@ -48,17 +46,14 @@ def rehearse(reader: Reader, draft: Draft) -> None:
             raise
 
 
-def _all_overlaps(reader: Reader, draft: Draft) -> list[Overlap]:
-    paths = [path for path in draft.record.paths if not reader.rules.is_shared(path)]
-    found = (
-        Overlap(path, held) for path in paths for held in claims.overlapping(reader.index, reader.rules.hashed(path))
-    )
-    return [overlap for overlap in found if overlap.held.proposal != draft.id]
-
-
 def unordered_overlaps(reader: Reader, draft: Draft) -> list[Overlap]:
     ordered = {*draft.after, *draft.before, *directly_after(reader, draft)}
     return [overlap for overlap in overlaps(reader, draft) if overlap.held.proposal not in ordered]
+
+
+def obstacles(reader: Reader, draft: Draft) -> list[Overlap]:
+    """The overlaps that are neither ordered nor side by side."""
+    return beside.obstructing(reader, draft, unordered_overlaps(reader, draft))
 
 
 def waiters(records: Records, draft: Draft) -> graph.Waiters:
@@ -68,10 +63,16 @@ def waiters(records: Records, draft: Draft) -> graph.Waiters:
 
 
 def arrange(reader: Reader, draft: Draft) -> tuple[Draft, Cycle | None]:
-    """The draft with `--queue` and `--before` worked out, and the cycle that it would close."""
+    """The draft with `--queue`, `--before` and the stances worked out, and the cycle that it would close."""
+    unordered = unordered_overlaps(reader, draft)
+    in_the_way = {overlap.held.proposal for overlap in beside.obstructing(reader, draft, unordered)}
     if draft.form.queue:
-        holders = {overlap.held.proposal for overlap in unordered_overlaps(reader, draft)}
-        draft = replace(draft, after=sorted({*draft.after, *holders}))
+        newly_met = {it.held.proposal for it in unordered if not is_held_already(reader, draft, it.claim)}
+        in_the_way |= newly_met.difference(draft.beside, beside.already_beside(reader, draft))
+        draft = replace(draft, after=sorted({*draft.after, *in_the_way}))
+    permitted = [overlap for overlap in unordered if overlap.held.proposal not in in_the_way]
+    notices = [*draft.notices, *beside.notices(reader, draft, permitted)]
+    draft = replace(draft, named=beside.to_name(reader, draft, permitted), notices=notices)
     behind = waiters(reader, draft)
     return replace(draft, followers=_followers(reader, draft, behind)), _cycle(reader, draft, behind)
 
@@ -89,12 +90,7 @@ def _followers(reader: Reader, draft: Draft, behind: graph.Waiters) -> list[Prop
         elif reader.proposal(id).is_live:
             raise BadInput(f"P{id} is not waiting for this work, so it cannot be put behind it: use --after P{id}")
     if following := directly_after(reader, draft):
-        assert draft.amended
-        keeps_order = {*draft.amended.claims["predecessors"]} <= {*draft.after}
-        unchecked = {*split_claimed(draft.amended.claims["paths"])} if keeps_order else set()
-        overlapping = {
-            it.held.proposal for it in overlaps(reader, draft) if reader.rules.hashed(it.claim) not in unchecked
-        }
+        overlapping = {it.held.proposal for it in overlaps(reader, draft) if is_rechecked(reader, draft, it.claim)}
         wanted.update(overlapping.intersection(following))
     return [id for id in behind if id in wanted]
 

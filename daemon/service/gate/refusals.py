@@ -4,8 +4,8 @@ from ....ledger import calls
 from ....ledger.abi import ZERO
 from ....ledger.contracts import Rejection
 from ....ledger.names import gap_number
-from ....protocol import replies
-from ....protocol.errors import Refused
+from ....protocol import limits, replies
+from ....protocol.errors import BadInput, Refused
 from ....protocol.identifiers import ProposalId
 from ....protocol.text import command
 from ...index import runs
@@ -13,7 +13,7 @@ from ...index.proposals import Proposal
 from ..base.access import Reader, Records
 from ..base.views import conflict_view, names
 from . import ordering
-from .conflicts import Conflict, find_conflicts, offer, path_conflicts, repaired_form
+from .conflicts import Conflict, find_conflicts, offer, path_conflicts, repaired_form, side_by_side_form
 from .drafts import Draft
 from .forms import AmendmentForm
 
@@ -22,6 +22,7 @@ GATE_CODES = {
     "DuplicateKey": "duplicate",
     "Delivered": "delivered",
     "Overlap": "overlap",
+    "Exclusive": "overlap",
     "Unneeded": "unneeded",
     "GapClosed": "unneeded",
 }
@@ -38,10 +39,14 @@ def refuse(reader: Reader, draft: Draft, rejection: Rejection) -> Refused:
     named = {conflict.holder.id for conflict in chief}
     conflicts = chief + [conflict for conflict in found if conflict.holder.id not in named]
     holders = list({conflict.holder.id: conflict.holder for conflict in conflicts}.values())
-    steps = offer(reader, repaired_form(reader, draft, found))
+    steps = offer(reader, repaired_form(reader, draft, found)) + offer(reader, side_by_side_form(reader, draft, found))
     steps += [step for holder in holders[:_HOLDERS_WITH_ADVICE] for step in _advice(reader, holder, code)]
+    message = _message(reader, conflicts)
+    if rejection.name == "Exclusive":
+        rule = f"P{rejection.fields['holder']} is exclusive, so only the ledger's owner may go beside it"
+        message = f"{message}. {rule}" if message else rule
     return Refused(
-        _message(reader, conflicts) or "a proposal that is not yet confirmed holds part of this claim: try again",
+        message or "a proposal that is not yet confirmed holds part of this claim: try again",
         code=code,
         conflicts=[_conflict_view(reader, conflict) for conflict in conflicts],
         next=steps or [command("show", holder.name) for holder in holders[:_HOLDERS_WITH_ADVICE]],
@@ -66,6 +71,16 @@ def refuse_cycle(reader: Reader, draft: Draft, cycle: ordering.Cycle) -> Refused
             if conflict.holder.id in cycle.chain
         ],
         next=steps or [command("show", name) for name in names(cycle.chain[:1] or [draft.id])],
+    )
+
+
+def refuse_long_queue(reader: Reader, asked: Draft, length: int) -> BadInput:
+    form = side_by_side_form(reader, asked, find_conflicts(reader, asked, None))
+    return BadInput(
+        f"{length:,} proposals to come after is past the limit of {limits.AFTER}: "
+        "claim narrower paths, or go beside them all with --share",
+        code="too_large",
+        next=offer(reader, form or asked.form.changed(queue=False)),
     )
 
 

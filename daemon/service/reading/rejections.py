@@ -59,6 +59,10 @@ def explain(reader: Reader, rejection: Rejection) -> WorkLedgerError:
             return Refused(
                 f"G{gap_number(fields['key'])} is already closed", code="not_ready", next=[command("gap", "list")]
             )
+        case "GapOpen":
+            return Refused(f"G{gap_number(fields['key'])} is open", code="not_ready", next=[command("gap", "list")])
+        case "OfAnotherMember":
+            return _not_allowed(f"work cannot be passed to {reader.name_of(fields['key'])}, who is of another member")
         case "NotWaitingForThis":
             id = f"P{fields['follower']}"
             return Refused(f"{id} is in hand, so nothing can go before it", code="taken", next=[command("show", id)])
@@ -95,6 +99,15 @@ def _about_proposal(reader: Reader, name: str, proposal: Proposal, fields: dict[
         case "AlreadyApproved":
             missing = proposal.verifiers - proposal.approvals
             return _not_allowed(f"this verifier has approved {id} already; it waits for {missing} more", show)
+        case "BaseNotLanded":
+            base = f"P{fields['base']}"
+            message = f"{id} was started on {base}, so it is accepted only after that and all else that it waits for"
+            return Refused(message, code="base_not_landed", next=[command("show", base), show])
+        case "TooFewApprovals":
+            message = f"{id} has {proposal.approvals} of the {proposal.verifiers} approvals that it needs"
+            return Refused(message, code="not_ready", next=[show])
+        case "NeverBuilt":
+            return Refused(f"nobody has taken this milestone of {id}", code="not_ready", next=[command("take", id)])
         case "StaleSubmission":
             return Refused(
                 f"{id} was submitted again since: review that submission", code="stale_submission", next=[show]
