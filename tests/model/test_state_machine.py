@@ -18,7 +18,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from support import moves
 from support.in_process import InProcess
 from support.project import Project
-from support.rules import DAY_SECONDS, Rules, key_of, overlap, plain
+from support.rules import DAY_SECONDS, Rules, key_of, mingle, overlap, plain
 from workledger.cli.parsing import parse
 from workledger.client import BadInput, TaskId, WorkLedgerError
 from workledger.daemon.index.index import Index
@@ -30,7 +30,6 @@ EXAMPLES = int(os.environ.get("MODEL_EXAMPLES", "5"))
 SEED = os.environ.get("MODEL_SEED", "0")
 GATE_CODES = {"duplicate", "delivered", "overlap", "unneeded", "cycle"}
 INTERFACE_NAMES = {"interface:account": "Account", "interface:feetable": "FeeTable"}
-TABLES = ["proposals", "path_claims", "keys", "publications", "dependencies", "gaps", "runs", "key_results", "events"]
 MALFORMED = [
     ("propose", {"title": " ", "paths": ["src"]}),
     ("propose", {"title": "Outside", "paths": ["web", "../outside"]}),
@@ -213,15 +212,15 @@ class Machine(RuleBasedStateMachine):
         assert gaps == {id: model.gap_state(id) for id in model.gaps}
         for key in model.versions:
             assert self.published_source(key) == model.interface(key)
-        startable = [item for item in listed if item["state"] in ("ready", "building", "submitted")]
-        for one, other in combinations(map(comparable, startable), 2):
-            assert not overlap(one["paths"], other["paths"]), (one, other)
+        startable = [model.works[item["id"]] for item in listed if item["state"] in ("ready", "building", "submitted")]
+        for one, other in combinations(startable, 2):
+            assert not overlap(one.paths, other.paths) or mingle(one, other) or one.id in other.beside, (one, other)
 
     def compare_rebuilt_index(self):
         node, rebuilt = self.ledger.node, Index.create(":memory:")
         with rebuilt.transaction():
             Projection(rebuilt, node.bodies).apply(node.contracts.events(0, node.contracts.head()))
-        for table in TABLES:
+        for table in {*rebuilt.plain_tables()} - {"meta"}:  # that also holds the scanner's place
             kept, fresh = ({tuple(row) for row in it.rows(f"SELECT * FROM {table}")} for it in (node.index, rebuilt))
             assert kept == fresh, table
         rebuilt.close()
@@ -255,13 +254,14 @@ def as_move(agent, step):
 
 
 def comparable(item):
-    same = ("id", "state", "author", "priority", "milestone", "attempt", "failures")
+    same = ("id", "state", "author", "priority", "milestone", "attempt", "failures", "stance")
     return {name: item[name] for name in same} | {
         "title": plain(item["title"]),
         "paths": {path.lower() for path in item["paths"]},
         "provides": set(map(key_of, item["provides"] + item["fixes"])),
         "needs": set(map(key_of, item["needs"])),
         "after": set(item["after"]),
+        "beside": set(item["beside"]),
         "flagged": bool(item["flags"]),
         "approvals": item["approvals"],
     }
@@ -269,7 +269,8 @@ def comparable(item):
 
 def expected(model, work):
     same = ("id", "author", "priority", "milestone", "attempt", "failures", "title", "paths", "provides", "needs")
-    return {name: getattr(work, name) for name in (*same, "after", "flagged")} | {
+    return {name: getattr(work, name) for name in (*same, "after", "flagged", "stance")} | {
+        "beside": {id for id in work.beside if model.works[id].is_live},
         "state": model.state(work),
         "approvals": len(work.approved_by),
     }

@@ -37,7 +37,10 @@ def terms(random, model, scale):
         needs=some(random, 0.25, [*KEYS, *model.gaps]),
         after=some(random, 0.2, model.works, 2),
         supersedes=some(random, 0.2, done) or some(random, 0.02, model.works),
-        queue=random.random() < 0.4,
+        queue=random.random() < 0.3,
+        beside=some(random, 0.15, [work.id for work in model.live], 2) or some(random, 0.02, model.works),
+        share=random.random() < 0.15,
+        exclusive=random.random() < 0.12,
         priority=random.choice([None, None, None, 1, 3]),
     )
 

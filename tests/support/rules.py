@@ -31,6 +31,11 @@ def overlap(ours, theirs):
     return any(one[: len(other)] == other[: len(one)] for one, other in pairs)
 
 
+def mingle(one, other):
+    """Whether their stances let them overlap, unasked."""
+    return "shared" in (one.stance, other.stance) and "exclusive" not in (one.stance, other.stance)
+
+
 def codes(**applies):
     return {code for code, does in applies.items() if does}
 
@@ -47,6 +52,8 @@ class Work:
     provides: set = field(default_factory=set)
     needs: set = field(default_factory=set)
     after: set = field(default_factory=set)
+    stance: str = "default"
+    beside: set = field(default_factory=set)  # who has agreed to overlap it, or it them
     priority: int = 2
     milestone: int = 1
     last_milestone: int = 1
@@ -186,7 +193,7 @@ class Rules(Facts):
         if any(other.request == work.request for other in self.live):
             return None
         self.works[work.id] = work
-        refusals = self._gate(work, title, **terms)
+        refusals = self._gate(agent, work, copy.deepcopy(work), title, **terms)
         work.milestone = 0 if work.interfaces else 1
         if run == "none":
             return refusals
@@ -206,14 +213,14 @@ class Rules(Facts):
         ):
             refusals |= codes(bad_input=dropped - held)
             held -= dropped
-        refusals |= self._gate(work, title or work.title, **terms) | codes(bad_input=work.interfaces != old.interfaces)
+        refusals |= self._gate(agent, work, old, title or work.title, **terms)
+        refusals |= codes(bad_input=work.interfaces != old.interfaces)
         if work.phase == "building" and self.unmet(work) - old.needs - old.after:
             self._end(work, counts=False)
         return refusals
 
-    def _gate(
-        self, work, title, paths=(), provides=(), fixes=(), needs=(), after=(), before=(), supersedes=(), **other
-    ):
+    def _gate(self, agent, work, old, title, paths=(), provides=(), fixes=(), needs=(), after=(), **other):
+        before, supersedes = other.get("before", ()), other.get("supersedes", ())
         others = [it for it in self.live if it is not work]
         claimed = set(map(key_of, [*provides, *fixes])) - work.provides
         work.title, work.priority, work.touched = plain(title), other.get("priority", work.priority), self.now
@@ -233,10 +240,29 @@ class Rules(Facts):
         )
         for follower in going_behind:
             follower.after.add(work.id)
-        crossed = {it.id for it in others if overlap(work.paths, it.paths) and work.id not in it.after}
-        if other.get("queue"):
-            work.after |= crossed
-        return refusals | codes(overlap=crossed - work.after, cycle=self.has_cycle())
+        refusals |= codes(bad_input={*other.get("beside", ())} & {*after, *before, work.id})
+        return refusals | self._overlaps(agent, work, old, **other) | codes(cycle=self.has_cycle())
+
+    def _overlaps(self, agent, work, old, beside=(), share=False, exclusive=False, queue=False, **_):
+        work.stance = "shared" if share else "exclusive" if exclusive else work.stance
+        named = [self.works[id] for id in beside if self.works[id].is_live]
+        barred = [it for it in named if it.stance == "exclusive" and agent != OWNER and it.id not in work.beside]
+        work.beside |= {it.id for it in named}
+        in_the_way = []
+        for it in self.live:
+            if it is work or not overlap(work.paths, it.paths) or work.id in it.after or it.id in work.after:
+                continue
+            is_new = overlap(work.paths - old.paths, it.paths)
+            allows = it.stance == "shared" or mingle(work, it) or not (is_new or it.id in old.after)
+            if queue and it.id not in work.beside and (is_new or not allows):
+                work.after.add(it.id)
+            elif not allows and it.id not in work.beside:
+                in_the_way.append(it)
+            elif not mingle(work, it):
+                work.beside.add(it.id)
+        for id in work.beside:
+            self.works[id].beside.add(work.id)
+        return codes(overlap=in_the_way or barred, bad_input=share and exclusive)
 
     def withdraw(self, agent, work, reason="abandoned"):
         refusals = codes(not_allowed=reason == "abandoned" and not self._runs(agent, work), not_ready=not work.is_live)
