@@ -32,7 +32,7 @@ def test_mcp_said_free_while_the_cli_said_held(project, surface):
             do("bob", "propose", "Login", paths=["src/auth/login.py"]),
             code="overlap",
             conflicts=[{"proposal": "P1", "agent": "ada", "claim": "src/auth/login.py", "held": "src/auth"}],
-            next=["workledger propose Login --path src/auth/login.py --after P1"],
+            next=[f"workledger propose Login --path src/auth/login.py {way} P1" for way in ("--after", "--beside")],
         )
         expect(do("bob", "propose", "Login", paths=["src/auth/login.py"], queue=True), state="waiting", after=["P1"])
         assert do("bob", "who", "src") == project.json("who", "src") == project.api().who("src")
