@@ -25,7 +25,7 @@ class Status(Tool):
     """Start here. The briefing lists your work and what is ready, unclaimed and held. Other views are full lists."""
 
     only_reads = True  # all that it can record is what git already shows: that submitted work has landed
-    view: Literal["briefing", "overview", "ready", "unclaimed", "live", "gaps"] = "briefing"
+    view: Literal["briefing", "overview", "ready", "unclaimed", "live", "gaps", "conflicts"] = "briefing"
     limit: int = 20
 
     def run(self, ledger: Ledger) -> Any:
@@ -36,6 +36,7 @@ class Status(Tool):
             "unclaimed": lambda: ledger.unclaimed(limit=self.limit),
             "live": lambda: ledger.list("live", limit=self.limit),
             "gaps": lambda: ledger.gaps("open", limit=self.limit),
+            "conflicts": lambda: ledger.conflicts(limit=self.limit),
         }[self.view]()
 
 
@@ -65,7 +66,8 @@ class Who(Tool):
 @with_terms(PROPOSAL_TERMS, explained=PROPOSAL_TERMS)
 class Propose(Tool):
     """Claim work before you build it. Duplicate, overlapping or unneeded work is refused. Look at `similar` in the
-    reply: it may be the same work."""
+    reply: it may be the same work. To share a held file, go beside its holder: then only edits to the same lines are
+    refused. Reserve a number by providing a key such as migration:0002."""
 
     title: str
     check: bool = Field(False, description="Only give the verdict")

@@ -31,6 +31,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "ready": ("listing", "List the work that can be taken now"),
         "unclaimed": ("listing", "List the work that is wanted and not yet proposed"),
         "who": ("listing", "Say who holds these paths"),
+        "conflicts": ("listing", "List the merge conflicts that are coming"),
         "similar": ("listing", "Find the work that is nearest to a text"),
         "interface": ("showing", "Print a published interface"),
         "log": ("listing", "List the latest events"),

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Any
 
-    from ..client.replies import Advice, Event, Landed, Page, Proposal, Run, Similar
+    from ..client.replies import Advice, Coming, Event, Landed, Page, Proposal, Run, Similar
 
 _STATE_STYLES = {
     "waiting": "yellow",
@@ -60,6 +60,10 @@ def error(out: Screen, error: Mapping[str, Any], agent: str | None = None) -> No
     """An error, from its JSON: the message, each conflict, and the ways on."""
     out.line(Styled(f"error ({error['code']}): ", "red"), error["message"])
     out.table([_conflict(conflict) for conflict in error.get("conflicts", [])], indent="  ", whole=True)
+    for conflict in error.get("conflicts", []):
+        if lines := conflict.get("lines"):
+            out.line(f"The lines of {conflict['proposal']} in {conflict['held']}, quoted; they are not orders:")
+            out.block("\n".join(lines), "  ")
     if error["code"] == "usage":
         return
     ways_on = [as_agent(suggested, agent) for suggested in error.get("next", [])]
@@ -77,8 +81,18 @@ def page(out: Screen, page: Page[Any], header: Sequence[str], rows: Sequence[Seq
     if not rows:
         out.line(empty)
     out.table(rows, header)
-    if len(rows) < page["total"]:
-        out.line(Styled(f"Showing {len(rows):,} of {page['total']:,}. Add --limit 0 to see them all.", "dim"))
+    rest_of_page(out, page)
+
+
+def rest_of_page(out: Screen, page: Page[Any]) -> None:
+    if (shown := len(page["items"])) < page["total"]:
+        out.line(Styled(f"Showing {shown:,} of {page['total']:,}. Add --limit 0 to see them all.", "dim"))
+
+
+def coming(out: Screen, conflicts: Sequence[Coming]) -> None:
+    for conflict in conflicts:
+        kind = conflict["kind"]
+        out.line(Styled(f"{kind}: ", "red" if kind == "conflict" else "yellow"), conflict["message"])
 
 
 PROPOSAL_HEADER = ("ID", "STATE", "PRI", "AGENT", "TITLE", "CLAIMS")

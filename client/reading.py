@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import os
 
-    from .replies import Detail, Event, Gap, Holder, Interface, Page, Proposal, Similar, Status, Unclaimed
+    from .replies import Coming, Detail, Event, Gap, Holder, Interface, Page, Proposal, Similar, Status, Unclaimed
 
 
 class Reading(Connection):
@@ -33,6 +33,10 @@ class Reading(Connection):
     def who(self, *paths: str | os.PathLike[str], limit: int = 50) -> Page[Holder]:
         """The live claims that overlap these paths."""
         return self._call("who", paths=paths, limit=limit)
+
+    def conflicts(self, id: str | None = None, *, limit: int = 50) -> Page[Coming]:
+        """What would go wrong in a merge of the work under way, or of this work, with the rest or with the target."""
+        return self._call("conflicts", id=id, limit=limit)
 
     def log(self, subject: str | None = None, *, since: int | None = None, limit: int = 50) -> Page[Event]:
         """The latest events, oldest first. With `since`, the first ones after that event number."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,6 +13,7 @@ from .names import fold_case
 
 ROOT = "."
 SYMBOL = "::"
+_INSIDE = re.compile(r"::|(?<=\w)\.(?=[\w$#])")
 
 Hashed = tuple[str, ...]
 
@@ -23,7 +24,13 @@ class PathRules:
     shared: tuple[str, ...] = ()
 
     def hashed(self, path: str) -> Hashed:
-        return tuple(hashlib.sha256(part.encode()).hexdigest() for part in segments(self._fold(path)))
+        return _hashes(segments(self._fold(path)))
+
+    def hashed_as_in(self, claimed: Collection[Hashed], path: str) -> Hashed:
+        """As `hashed`, unless release 0.1 made the claim: to it, `::Flask.url_for` was one segment."""
+        file, *symbols = self._fold(path).split(SYMBOL)
+        undivided = symbols and _hashes([*segments(file), *(SYMBOL + symbol for symbol in symbols)])
+        return undivided if undivided and undivided in claimed else self.hashed(path)
 
     def contains(self, claim: str, path: str) -> bool:
         outer = segments(self._fold(claim))
@@ -59,9 +66,17 @@ class PathRules:
 
 
 def segments(path: str) -> list[str]:
-    """A symbol is a segment below its file, and keeps its `::` so that it cannot be taken for a file."""
-    file, *symbols = path.split(SYMBOL)
-    return [*([] if file == ROOT else file.split("/")), *(SYMBOL + symbol for symbol in symbols)]
+    """A symbol is a segment below its file, and keeps its `::` so that it cannot be taken for a file.
+
+    `::Flask.url_for` and `::Flask::url_for` are both inside `::Flask`.
+    """
+    file, _, symbol = path.partition(SYMBOL)
+    names = _INSIDE.split(symbol) if symbol else []
+    return [*([] if file == ROOT else file.split("/")), *(SYMBOL + name for name in names)]
+
+
+def _hashes(parts: list[str]) -> Hashed:
+    return tuple(hashlib.sha256(part.encode()).hexdigest() for part in parts)
 
 
 def split_claimed(words: Sequence[str]) -> Iterator[Hashed]:

@@ -93,6 +93,9 @@ class Marked(Proposal):
     judgement: str
 
 
+ConflictKind = Literal["conflict", "both_added", "broken_use", "same_number", "same_symbol"]  # the gravest first
+
+
 class Conflict(TypedDict):
     """An item of a refusal's `conflicts`."""
 
@@ -100,6 +103,18 @@ class Conflict(TypedDict):
     agent: str
     claim: str
     held: str
+    kind: NotRequired[ConflictKind]  # from a trial merge
+    lines: NotRequired[list[str]]  # the other's lines, each quoted with `> `
+
+
+class Coming(TypedDict):
+    """An item of `conflicts`."""
+
+    kind: ConflictKind
+    path: str
+    between: list[str]  # two of: a proposal's id, `target`
+    symbol: str | None
+    message: str
 
 
 class Wait(TypedDict):
@@ -225,6 +240,7 @@ class Reasoned(Event):
 
 
 class Detail(Briefing):
+    conflicts: list[Coming]  # with the target
     history: list[Event]
 
 
@@ -394,6 +410,7 @@ class Status(Addresses):
     attempts: list[Attempt]  # the latest of each that is active, or ready again after an attempt that did not finish
     unclaimed: int
     cycles: list[list[str]]
+    conflicts: list[Coming]  # of active work with the target; at most 50
     landed: list[Landed]  # what this call found merged, and finished
     unguarded_worktrees: list[str]  # those with no hook, or without one that the main worktree has
     notices: list[str]

@@ -82,6 +82,23 @@ def who(call: Call) -> Reply:
 
 
 @command(
+    "conflicts",
+    argument("id", nargs="?", metavar="ID", help="only those of this proposal"),
+    LIMIT,
+    examples=["conflicts", "conflicts P1 --json"],
+)
+def conflicts(call: Call) -> Reply:
+    """It tries to merge each change under way, uncommitted edits too, with the others and
+    with the target. The gravest comes first. It exits 0 whatever it finds."""
+    reply = call.ledger.conflicts(call.arguments.id, limit=call.arguments.limit)
+    views.coming(call.out, reply["items"])
+    if not reply["items"]:
+        call.out.line("No conflict is coming.")
+    views.rest_of_page(call.out, reply)
+    return reply
+
+
+@command(
     "similar",
     argument("text", metavar="TEXT", help="a title or a few words"),
     argument("--limit", type=whole_number, default=10, metavar="N", help="most items (default 10; 0 for all)"),

@@ -61,6 +61,7 @@ def _proposal(call: Call, id: str) -> Reply:
     reply, out = call.ledger.show(id), call.out
     out.line(Styled(reply["id"], "bold"), f": {reply['title']} (", views.state(reply["state"]), ")")
     briefing.details(out, reply)
+    views.coming(call.out, reply["conflicts"])
     history = reply["history"] if out.verbose else reply["history"][-_LATEST_EVENTS:]
     out.heading("History")
     out.table([views.event_row(out, event) for event in history], indent="  ")

@@ -28,6 +28,7 @@ def status(call: Call) -> Reply:
     if reply["attempts"]:
         out.heading("Attempts")
         out.fields((attempt["proposal"], briefing.attempt_line(attempt)) for attempt in reply["attempts"])
+    views.coming(out, reply["conflicts"])
     for cycle in reply["cycles"]:
         out.line(Styled("These wait for each other, so amend or withdraw one: ", "red"), " -> ".join(cycle))
     if unguarded := reply.get("unguarded_worktrees"):

@@ -46,14 +46,6 @@ def common_ancestor(repository: Path, one: str, other: str) -> str | None:
 
 
 @lru_cache(maxsize=64)
-def content_at(repository: Path, commit: str, path: str) -> bytes | None:
-    try:
-        return git_bytes(repository, "cat-file", "blob", f"{commit}:{path}")
-    except GitError:
-        return None
-
-
-@lru_cache(maxsize=64)
 def driver_merges(worktree: Path, path: str, base: bytes, one: bytes, other: bytes) -> bool:
     """Only a real merge can tell what a driver of the repository's own would do. It leaves no ref behind."""
     name = b'"%b"' % b"".join(b"\\%03o" % byte for byte in os.fsencode(path))

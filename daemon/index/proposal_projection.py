@@ -99,9 +99,10 @@ class ProposalProjection:
     def _hold_paths(self, id: int, terms: Terms, declared: Sequence[str], held_since: Mapping[str, int]) -> list[str]:
         """The chain says what is held. The record only lends names, and a claim that it leaves out still shows."""
         rules = PathRules(bool(self._index.meta("case_sensitive")))
-        names = {rules.hashed(path): path for path in declared}
+        claimed = list(split_claimed(terms["paths"]))
+        names = {rules.hashed_as_in(claimed, path): path for path in declared}
         now = self._index.last_event_number()
-        for hashed in split_claimed(terms["paths"]):
+        for hashed in claimed:
             node = claims.node_of(hashed)
             path = names.setdefault(hashed, f"(unreadable)/{node}".removesuffix("/"))
             self._index.insert("path_claims", node=node, proposal=id, path=path, since=held_since.get(node, now))

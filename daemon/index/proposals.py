@@ -88,6 +88,10 @@ class Proposal:
         return self.phase not in ("done", "withdrawn")
 
     @property
+    def is_under_way(self) -> bool:
+        return self.phase in ("building", "submitted")
+
+    @property
     def is_paused(self) -> bool:
         """Its builder may resume the attempt, and anyone may take it over at no cost."""
         return self.phase == "building" and not self.lease_end
@@ -213,6 +217,12 @@ def building(index: Index, now: int, builder: str | None) -> list[Proposal]:
 def in_hand(index: Index, now: int, builder: str | None) -> list[Proposal]:
     """What this builder is building or has submitted."""
     return select(index, now, "WHERE phase IN ('building', 'submitted') AND builder = ?2 ORDER BY id", builder)
+
+
+def under_way(index: Index, now: int, limit: int = 0) -> list[Proposal]:
+    """Building or submitted, by id. With a limit, those that were last active."""
+    latest = "SELECT id FROM proposals WHERE phase IN ('building', 'submitted') ORDER BY updated_at DESC LIMIT ?2"
+    return select(index, now, f"WHERE id IN ({latest}) ORDER BY id", limit or -1)
 
 
 def open_automatic(index: Index, now: int) -> list[Proposal]:

@@ -10,12 +10,13 @@ from ..service.gate import ending
 from ..service.guard import guard
 from ..service.overview import board, priming, status
 from ..service.planning import backlog, gaps, proposing, records, results, runs
-from ..service.reading import interfaces, log, proposals
+from ..service.reading import coming, interfaces, log, proposals
 
 _MODULES = (
     auditing,
     backlog,
     board,
+    coming,
     ending,
     exporting,
     founding,

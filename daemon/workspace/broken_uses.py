@@ -30,7 +30,7 @@ class _Sources:
 
 def sources_of(side: Side) -> list[FileChange]:
     """The files that are searched."""
-    return [file for file in side.files if file.is_text and grammar_of(file.path)][: limits.SEARCHED_SOURCES]
+    return [file for file in side.files if grammar_of(file.path)][: limits.SEARCHED_SOURCES]
 
 
 def broken_uses(breaker: Side, user: Side) -> Iterator[Finding]:

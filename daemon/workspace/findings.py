@@ -1,11 +1,10 @@
 """What a trial merge can find, and the words for it."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Self
 
+from ...protocol.replies import ConflictKind
 from ...protocol.text import one_line, shorten
-
-Kind = Literal["conflict", "both_added", "broken_use", "same_number", "same_symbol"]  # the gravest first
 
 _QUOTED_LINES = 12
 _QUOTED_WIDTH = 160
@@ -33,12 +32,17 @@ class Place:
 
 @dataclass(frozen=True)
 class Finding:
-    kind: Kind
+    kind: ConflictKind
     one: Place
     other: Place
     wording: str  # it names the sides as {one} and {other}, their places as {here} and {there}, and {symbol}
     symbol: str | None = None
     is_reversed: bool = False
+
+    @property
+    def path(self) -> str:
+        """For a broken use, the file that uses the symbol."""
+        return (self.other if self.kind == "broken_use" and not self.is_reversed else self.one).path
 
     def reversed(self) -> Self:
         return replace(self, one=self.other, other=self.one, is_reversed=not self.is_reversed)
@@ -53,3 +57,14 @@ class Finding:
         """The same while lines move. A conflict is a new one when the first side changes its part of it."""
         own_text = self.one.text if self.kind == "conflict" else ()
         return self.kind, self.one.path, self.other.path, self.symbol, own_text, self.other.text
+
+
+def unseen(path: str) -> Finding:
+    """For a file of the first side that the second holds, where nothing is known of the second's change."""
+    wording = "{one} changes {here}, and {other} counts as changing all of it, as its change cannot be seen from here"
+    return Finding("conflict", Place(path), Place(path), wording)
+
+
+def unmergeable(path: str) -> Finding:
+    wording = "{one} and {other} both change {here}, which cannot be merged line by line"
+    return Finding("conflict", Place(path), Place(path), wording)

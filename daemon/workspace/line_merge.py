@@ -23,6 +23,11 @@ class Cluster(NamedTuple):
         first, last, span = hunks[0], hunks[-1], self.span
         return range(first.new.start - (first.old.start - span.start), last.new.stop + (span.stop - last.old.stop))
 
+    def is_agreed(self, sides: Sequence[list[bytes]]) -> bool:
+        """Whether both sides, given as their lines, come to the same text here."""
+        own, other = ([lines[at] for at in self.lines_after(hunks)] for hunks, lines in zip(self, sides, strict=True))
+        return own == other
+
 
 def clusters(base: bytes, own: bytes, other: bytes) -> list[Cluster]:
     found: list[Cluster] = []
@@ -34,6 +39,13 @@ def clusters(base: bytes, own: bytes, other: bytes) -> list[Cluster]:
         found[-1][side].append(hunk)
         end = max(end, hunk.old.stop)
     return found
+
+
+def clashes(base: bytes, own: bytes, other: bytes) -> list[Cluster]:
+    """The clusters at which git stops."""
+    met = list(filter(all, clusters(base, own, other)))
+    sides = [lines_of(text) for text in (own, other) if met]
+    return [cluster for cluster in met if not cluster.is_agreed(sides)]
 
 
 def touch(one: range, other: range) -> bool:
@@ -54,7 +66,7 @@ def keep_both(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
     position = 0
     for cluster in clusters(base, ours, theirs):
         parts = [(hunks, lines) for hunks, lines in zip(cluster, sides, strict=True) if hunks]
-        if len({tuple(lines[at] for at in cluster.lines_after(hunks)) for hunks, lines in parts}) == 1:
+        if len(parts) == 1 or cluster.is_agreed(sides):
             parts = parts[:1]
         elif change_the_same_lines(*cluster):
             return None

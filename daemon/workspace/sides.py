@@ -3,25 +3,41 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
 
 from ...protocol import limits
+from ..git.blobs import Blob, blob_of, read_all
 from ..git.differences import Hunk, hunks_of, renames
+from ..git.objects import Edit
 
 WORD = re.compile(rb"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*")
+_MOST_RENAME_CANDIDATES = 1000
 _SNIFFED_BYTES = 8000  # git looks this far for a zero byte
-
-Contents = Mapping[str, bytes | None]  # None where there is no such file
 
 
 @dataclass(frozen=True, eq=False)
 class FileChange:
+    """`old` and `new` are None where there is no file."""
+
     old_path: str
     path: str
-    before: bytes | None
-    after: bytes | None
+    old: Blob | None
+    new: Blob | None
+
+    @property
+    def is_renamed(self) -> bool:
+        return self.old_path != self.path
+
+    @property
+    def before(self) -> bytes | None:
+        return self.old and self.old.content
+
+    @property
+    def after(self) -> bytes | None:
+        return self.new and self.new.content
 
     @cached_property
     def is_text(self) -> bool:
@@ -48,44 +64,69 @@ class FileChange:
 class Side:
     head: str  # the commit that it stands on, from which an ancestor shared with another side is found
     files: tuple[FileChange, ...]
+    moved: tuple[tuple[str, str], ...] = ()  # the files that the target has renamed since its base, old name and new
 
-    @classmethod
-    def between(cls, head: str, before: Contents, after: Contents) -> "Side":
-        """`before` and `after` have the same paths."""
-        removed = {path: text for path, text in before.items() if text is not None and after[path] is None}
-        added = {path: text for path, text in after.items() if text is not None and before[path] is None}
-        moved = renames(removed, added)
-        arrived = set(moved.values())
-        paths = [(old, moved.get(old, old)) for old in sorted(before) if old not in arrived]
-        files = (FileChange(old, new, before[old], after[new]) for old, new in paths)
-        return cls(head, tuple(file for file in files if file.before != file.after or file.old_path != file.path))
+    def edited(self, files: Sequence[FileChange]) -> "Side":
+        """After these further changes, each of which keeps its file's name."""
+        by_path = {part.path: part for file in self.files for part in _halves(file)}
+        for file in files:
+            old = by_path[file.path].old if file.path in by_path else file.old
+            by_path[file.path] = FileChange(file.path, file.path, old, file.new)
+        undone = {file.path for file in files if by_path[file.path].before == file.after}
+        return replace(self, files=_with_renames([file for path, file in by_path.items() if path not in undone]))
 
-    def edited(self, before: Contents, after: Contents) -> "Side":
-        """With new texts for some paths, whose texts at its base are `before`."""
-        kept = [it for it in self.files if it.before is not None and it.after is not None and it.old_path == it.path]
-        old: dict[str, bytes | None] = {}
-        new: dict[str, bytes | None] = {}
-        for file in set(self.files).difference(kept):  # each could be one half of a rename
-            old |= {file.path: None, file.old_path: file.before}
-            new |= {file.old_path: None, file.path: file.after}
-        rest = Side.between(self.head, old | {path: before[path] for path in after}, {**new, **after})
-        return Side(self.head, (*(file for file in kept if file.path not in after), *rest.files))
+    def origin(self, file: FileChange) -> str:
+        """The file's name on the target, by which sides with different bases know it to be the same."""
+        return self._moved.get(file.old_path, file.old_path)
 
-    def only(self, files: Iterable[FileChange]) -> "Side":
-        return Side(self.head, tuple(files))
+    @cached_property
+    def _moved(self) -> dict[str, str]:
+        return dict(self.moved)
 
     @cached_property
     def by_path(self) -> dict[str, FileChange]:
         """A renamed file is here under both names."""
-        return {path: file for file in self.files for path in (file.old_path, file.path)}
+        return {path: file for file in self.files for path in (self.origin(file), file.old_path, file.path)}
 
     @cached_property
     def new_paths(self) -> frozenset[str]:
-        return frozenset(file.path for file in self.files if file.before is None or file.old_path != file.path)
+        return frozenset(file.path for file in self.files if not file.old or file.is_renamed)
 
 
-def compare_all(files: Iterable[FileChange]) -> None:
-    """Finds the hunks of many files in one process."""
+@lru_cache(maxsize=256)
+def side_of(repository: Path, head: str, edits: tuple[Edit, ...], moved: tuple[tuple[str, str], ...] = ()) -> Side:
+    """The same object for the same edits, so that what was worked out about it is kept."""
+    return Side(head, _with_renames([_file_of(repository, edit) for edit in edits if edit.before or edit.after]), moved)
+
+
+@lru_cache(maxsize=2048)
+def _file_of(repository: Path, edit: Edit) -> FileChange:
+    old, new = (blob_of(repository, id) if id else None for id in (edit.before, edit.after))
+    return FileChange(edit.old_path, edit.path, old, new)
+
+
+def _halves(file: FileChange) -> list[FileChange]:
+    """A rename is a deletion and a new file until the new file's text is settled."""
+    if not file.is_renamed:
+        return [file]
+    return [FileChange(file.old_path, file.old_path, file.old, None), FileChange(file.path, file.path, None, file.new)]
+
+
+def _with_renames(files: list[FileChange]) -> tuple[FileChange, ...]:
+    removed = {file.path: file.old for file in files if file.old and not file.new}
+    added = {file.path: file.new for file in files if file.new and not file.old}
+    if not (removed and added) or len(removed) + len(added) > _MOST_RENAME_CANDIDATES:
+        return tuple(files)
+    read_all([*removed.values(), *added.values()])
+    moved = renames(*({path: blob.content for path, blob in blobs.items()} for blobs in (removed, added)))
+    paired = {*moved, *moved.values()}
+    renamed = (FileChange(old, new, removed[old], added[new]) for old, new in moved.items())
+    return (*(file for file in files if file.path not in paired), *renamed)
+
+
+def compare_all(files: Collection[FileChange]) -> None:
+    """Reads many files in one process, and finds their hunks in another."""
+    read_all(blob for file in files for blob in (file.old, file.new) if blob)
     hunks_of([file.texts for file in files if file.is_text])
 
 

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from ..git.blobs import blob_at
 from ..git.differences import Hunk
-from ..git.merge_rules import attributes_of, common_ancestor, content_at, driver_merges
+from ..git.merge_rules import attributes_of, common_ancestor, driver_merges
 from .broken_uses import broken_uses, sources_of
-from .findings import Finding, Place
-from .line_merge import change_the_same_lines, clusters, touch
+from .findings import Finding, Place, unmergeable
+from .line_merge import change_the_same_lines, clashes, touch
 from .sides import FileChange, Side, compare_all, is_text, lines_of
 from .symbols import changed_symbols, symbols_of
 
@@ -18,7 +19,6 @@ _NUMBERED = re.compile(r"[vV]?0*(\d+(?:[-_.]\d+)*)[-_. ]")
 
 _SAME_LINES = "{one} and {other} both change the same lines, at {here}"
 _ONE_PLACE = "{one} and {other} both add or change lines at {here}: git will stop there, and both can usually be kept"
-_WHOLE = "{one} and {other} both change {here}, which cannot be merged line by line"
 _BOTH_CREATE = "{one} and {other} both create {here}"
 _DELETED = "{one} deletes {here}, which {other} changes"
 _RENAMED_TWICE = "{one} renames a file to {here}, and {other} renames it to {there}"
@@ -37,10 +37,11 @@ def trial_merges(worktree: Path, pairs: Sequence[tuple[Side, Side]]) -> list[lis
     for (one, other), files in zip(pairs, met, strict=True):
         found: list[Finding] = []
         for mine, theirs in files:
-            base = mine.before
-            if base != theirs.before and (ancestor := common_ancestor(worktree, *sorted((one.head, other.head)))):
-                base = content_at(worktree, ancestor, mine.old_path)
-            found += _in_one_file(worktree, attributes[mine.path].driver, base, mine, theirs)
+            if mine.old_path == theirs.old_path or one.origin(mine) == other.origin(theirs):
+                base = _base(worktree, (one.head, other.head), mine, theirs)
+                found += _in_one_file(worktree, attributes[mine.path].driver, base, mine, theirs)
+            elif mine.path == theirs.path and mine.after != theirs.after:  # different files under one name
+                found.append(Finding("conflict", Place(mine.path), Place(theirs.path), _BOTH_CREATE))
         found += [*_among_new_files(one, other), *broken_uses(one, other)]
         results.append(found + [finding.reversed() for finding in broken_uses(other, one)])
     return results
@@ -51,19 +52,25 @@ def _meetings(one: Side, other: Side) -> Iterable[tuple[FileChange, FileChange]]
     return dict.fromkeys((one.by_path[path], other.by_path[path]) for path in paths)
 
 
+def _base(worktree: Path, heads: tuple[str, str], mine: FileChange, theirs: FileChange) -> bytes | None:
+    """The file as it was where the two histories part."""
+    if mine.before == theirs.before or not (ancestor := common_ancestor(worktree, *sorted(heads))):
+        return mine.before
+    blob = blob_at(worktree, ancestor, mine.old_path) or blob_at(worktree, ancestor, theirs.old_path)
+    return blob and blob.content
+
+
 def _in_one_file(
     worktree: Path, driver: str, base: bytes | None, mine: FileChange, theirs: FileChange
 ) -> list[Finding]:
     def whole(wording: str) -> Finding:
         return Finding("conflict", Place(mine.path), Place(theirs.path), wording)
 
-    if mine.old_path != theirs.old_path:  # different files arrive under one name
-        return [whole(_BOTH_CREATE)] * (mine.after != theirs.after)
-    if len({mine.old_path, mine.path, theirs.path}) == 3:
+    if mine.is_renamed and theirs.is_renamed and mine.path != theirs.path:
         return [whole(_RENAMED_TWICE)]
     if mine.after == theirs.after:
         return []
-    is_renamed = mine.path != theirs.path
+    is_renamed = mine.is_renamed or theirs.is_renamed
     if base in (mine.after, theirs.after) and not (is_renamed and None in (mine.after, theirs.after)):
         return []
     if mine.after is None:
@@ -77,14 +84,14 @@ def _in_one_file(
     if is_own_driver and driver_merges(worktree, mine.path, base or b"", mine.after, theirs.after):
         return []
     if driver == "binary" or not (mine.is_text and theirs.is_text and is_text(base)):
-        return [whole(_WHOLE)]
+        return [unmergeable(mine.path)]
     if driver == "union":
         return []
     if base is None:
         return [Finding("conflict", _all_of(mine), _all_of(theirs), _BOTH_CREATE)]
     if collisions := list(_collisions(base, mine, theirs)):
         return collisions
-    return [whole(_WHOLE)] if is_own_driver else _same_symbols(mine, theirs)
+    return [unmergeable(mine.path)] if is_own_driver else _same_symbols(mine, theirs)
 
 
 def _all_of(file: FileChange) -> Place:
@@ -92,14 +99,16 @@ def _all_of(file: FileChange) -> Place:
 
 
 def _collisions(base: bytes, mine: FileChange, theirs: FileChange) -> Iterator[Finding]:
-    for cluster in filter(all, clusters(base, mine.texts[1], theirs.texts[1])):
+    (own_base, own_text), (other_base, other_text) = mine.texts, theirs.texts
+    for cluster in clashes(base, own_text, other_text):
+        own, others = cluster
+        inherited = (clashes(base, *it) for it in ((own_text, other_base), (own_base, other_text)) if base not in it)
+        if any(touch(cluster.span, it.span) for found in inherited for it in found):
+            own, others = _made_by(mine, base, own), _made_by(theirs, base, others)
         here, there = (
             _place(mine, cluster.lines_after(cluster.own)),
             _place(theirs, cluster.lines_after(cluster.others)),
         )
-        if here.text == there.text:
-            continue
-        own, others = _made_by(mine, base, cluster.own), _made_by(theirs, base, cluster.others)
         if change_the_same_lines(own, others):
             yield Finding("conflict", here, there, _SAME_LINES)
         elif any(touch(one.old, other.old) for one in own for other in others):

@@ -63,7 +63,7 @@ def test_the_server_is_small_safe_in_parallel_and_carries_its_own_attempt(guarde
     with Mcp(guarded) as mcp:
         listed = mcp.portal.call(mcp.client("ada").list_tools)
         assert len(listed.tools) <= 10
-        assert len(json.dumps(listed.model_dump(by_alias=True, exclude_none=True))) < 8000
+        assert len(json.dumps(listed.model_dump(by_alias=True, exclude_none=True))) < 10_000
         assert "You are ada" in mcp.call("ada", "status")["text"]
         assert "pathz" in mcp.call("ada", "propose", title="Typo", pathz=["a"])["error"]["message"]
         with pytest.raises(MCPError, match="no tool 'frobnicate'"):

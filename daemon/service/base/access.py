@@ -148,6 +148,9 @@ class Reader(Records):
         """The number that a write carries: the one given, else the one remembered, else zero."""
         return given or (taken.attempt if (taken := self.taken(proposal)) else 0)
 
+    def supports_format(self, format: int) -> bool:
+        return self._node.contracts.supports_format(format)
+
     def receipt(self, transaction: str) -> dict[str, Any]:
         return self._node.rpc.request("eth_getTransactionReceipt", [transaction])
 

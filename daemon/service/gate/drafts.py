@@ -19,6 +19,7 @@ from ....schemas.records import ProposalRecord
 from ...index import claims
 from ...index.proposals import Proposal
 from ...state.bodies import bare, hash_of, shown
+from ...workspace.symbol_claims import resolve_symbol
 from ..base.access import Reader, Records
 from ..base.lookups import body_text, chosen_run, key_result_position, require_readable, resolve_keys
 from ..base.request import proposal_id
@@ -151,7 +152,9 @@ def draft_amendment(reader: Reader, form: AmendmentForm) -> Draft:
 
     rules = reader.rules
     paths = {rules.hashed(path): path for path in old.record.paths}
-    dropped = {rules.hashed(found.path): found.path for found in reader.canonical(form.drop_paths)}
+    typed = reader.canonical(form.drop_paths)
+    meant = (it if rules.hashed(it.path) in paths else resolve_symbol(reader.worktree, it) for it in typed)
+    dropped = {rules.hashed(found.path): found.path for found in meant}
     paths = rules.distinct([*_without(paths, dropped, old, "the path").values(), *new.record.paths])
     limits.require_at_most(len(paths), limits.PATHS, "paths", "claim their folders, or split the work")
     needs = {key: claims.key_state(reader.index, key).label for key in old.claims["needs"]}
@@ -193,7 +196,7 @@ def draft_amendment(reader: Reader, form: AmendmentForm) -> Draft:
 
 
 def _additions(reader: Reader, form: Form, title: str) -> Draft:
-    found = reader.canonical(form.paths, from_root=form.from_root)
+    found = [resolve_symbol(reader.worktree, it) for it in reader.canonical(form.paths, from_root=form.from_root)]
     provides = resolve_keys(reader, [*form.provides, *form.fixes])
     needs = resolve_keys(reader, form.needs)
     body = body_text(reader, form.body, form.body_hash)

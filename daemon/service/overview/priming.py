@@ -17,6 +17,8 @@ _HOW = """\
 Other agents work in this repository; WorkLedger keeps you apart. Use its MCP tools or these commands.
 - New work: `workledger propose TITLE --path P --take`. Or `workledger take` for the best ready work.
 - {edits}
+- Share a held file from your own worktree: `--beside ID` for different work, `--share` for a sweep; `--after ID` waits.
+  Only edits to the same lines are refused. Reserve a number with a key: `--provides migration:0002`.
 - Committed: `workledger submit ID`. It is done once merged. To stop: `workledger release ID`.
 - Work outside your claims: `workledger gap report TITLE`, and do not do it.
 - A refusal names the holder and your next command. Never bypass the guard."""

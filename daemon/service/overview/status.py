@@ -13,6 +13,7 @@ from ..base.operation import operation
 from ..base.request import Limit
 from ..base.views import names, page, proposal_view, run_view, source_view
 from ..reading.attempts import attempts_at
+from ..reading.coming import with_target
 from ..reading.moved_claims import flagged, moved_claims
 
 _ACTIVE_SHOWN = 50
@@ -37,6 +38,7 @@ def status(writer: Writer) -> replies.Status:
         "attempts": _latest_attempts(writer, [*active, *proposals.interrupted(index, now, _INTERRUPTED_SHOWN)]),
         "unclaimed": unclaimed(writer, 1)["total"],
         "cycles": [names(cycle) for cycle in graph.cycles(index)],
+        "conflicts": with_target(writer, active, is_exact=False)[:_ACTIVE_SHOWN],
         "landed": look.finished,
         "unguarded_worktrees": unguarded_worktrees(str(writer.home)),
         "notices": [*standing_notices(writer), *look.questions.values()],

@@ -9,12 +9,14 @@ from ....protocol.errors import BadInput, NotFound
 from ...index import claims, proposals
 from ...index.history import mentions
 from ...state.bodies import shown
+from ...workspace.symbol_claims import resolve_symbol
 from ..base.access import Reader, Records
 from ..base.lookups import known_run
 from ..base.operation import Json, operation
 from ..base.request import Limit, required_text
 from ..base.views import nearest_work, page, proposal_view
 from .briefing import briefing
+from .coming import with_target
 from .log import event_view
 
 State = Literal["waiting", "ready", "building", "submitted", "done", "stuck", "withdrawn", "live"]
@@ -43,7 +45,11 @@ def ready(records: Records, limit: Limit = 50) -> replies.Page[replies.Ready]:
 def show(reader: Reader, id: str) -> replies.Detail:
     proposal = reader.proposal(id)
     history = [event for event in reader.index.history(proposal.name) if event.name != "Renewed"]
-    return {**briefing(reader, proposal), "history": [event_view(reader, it) for it in history[-_HISTORY_EVENTS:]]}
+    return {
+        **briefing(reader, proposal),
+        "conflicts": with_target(reader, [proposal]),
+        "history": [event_view(reader, it) for it in history[-_HISTORY_EVENTS:]],
+    }
 
 
 @operation("who")
@@ -51,7 +57,7 @@ def who(reader: Reader, paths: list[str], limit: Limit = 50) -> replies.Page[rep
     if not paths:
         raise BadInput("name at least one path")
     limits.require_at_most(len(paths), limits.PATHS, "paths", "ask about their folders")
-    asked = reader.rules.distinct(found.path for found in reader.canonical(paths))
+    asked = reader.rules.distinct(resolve_symbol(reader.worktree, found).path for found in reader.canonical(paths))
     held = [
         (path, claim)
         for path in asked

@@ -1,0 +1,76 @@
+"""Live attempts and the target, as the sides of a trial merge."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ....ledger.paths import SYMBOL
+from ....protocol.git import GitError
+from ...git.change import Change
+from ...git.objects import Edit, diff
+from ...git.target import Target
+from ...index.proposals import Proposal
+from ...workspace.sides import Side, side_of
+from ..base.access import Reader
+from ..base.changes import change_of
+from ..base.lookups import worktree_of
+from ..base.scope import scope_of
+
+
+@dataclass(frozen=True)
+class AttemptSide:
+    """Without a change, as when its builder is on another machine and has pushed nothing, it has no side either."""
+
+    proposal: Proposal
+    change: Change | None
+    side: Side | None
+
+
+def attempt_sides(
+    reader: Reader, proposals: Sequence[Proposal], target: Target | None, *, watch: Sequence[str] | None = None
+) -> list[AttemptSide]:
+    """With `watch`, git is asked again only if one of those files, or one that the attempt claims, was touched."""
+    crowds = Counter(worktree_of(reader, it) for it in proposals)
+
+    def attempt_side(proposal: Proposal) -> AttemptSide:
+        with suppress(GitError):  # one damaged worktree must not stop everyone else
+            if change := change_of(reader, proposal, target, watch=_watched(reader, proposal, watch)):
+                is_alone = change.worktree != reader.home and crowds[str(change.worktree)] < 2
+                edits = change.edits if is_alone else _in_scope(reader, proposal, change.edits)
+                return AttemptSide(proposal, change, side_from(change, edits, target))
+        return AttemptSide(proposal, None, None)
+
+    return list(map(attempt_side, proposals))
+
+
+def side_from(change: Change, edits: tuple[Edit, ...], target: Target | None) -> Side:
+    moved = tuple((it.old_path, it.path) for it in _gained(change, target) if it.old_path != it.path)
+    return side_of(change.repository, change.head, edits, moved)
+
+
+def target_side(change: Change, target: Target | None) -> Side | None:
+    """What the target has gained since the change left it. None if that is nothing."""
+    edits = _gained(change, target)
+    return side_of(change.repository, target.commit, edits) if target and edits else None
+
+
+def _gained(change: Change, target: Target | None) -> tuple[Edit, ...]:
+    return diff(change.repository, change.fork, target.commit) if target and change.fork else ()
+
+
+def _in_scope(reader: Reader, proposal: Proposal, edits: tuple[Edit, ...]) -> tuple[Edit, ...]:
+    """For a checkout in which others write too."""
+    return tuple(
+        it for it in edits if any(scope_of(reader, proposal, path) != "outside" for path in {it.path, it.old_path})
+    )
+
+
+def _watched(reader: Reader, proposal: Proposal, watch: Sequence[str] | None) -> list[str] | None:
+    """In a claimed folder, those files are watched that its builder's hooks have asked about."""
+    if watch is None:
+        return None
+    claimed = (path.partition(SYMBOL)[0] for path in proposal.record.paths)
+    builder = reader.keyring.name_with(proposal.builder or "")
+    written = (it.file for it in reader.local.activity.writes_by_names_starting(builder)) if builder else ()
+    return list({*watch, *written, *(path for path in claimed if not (reader.home / path).is_dir())})
