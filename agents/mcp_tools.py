@@ -98,6 +98,7 @@ class Take(Tool):
     lease: str | None = Field(None, description="Such as 30m or 2h")
     can: list[str] = Field([], description="Your capabilities")
     worktree: bool = Field(False, description="Make one to build it in")
+    on: str | None = Field(None, description="Submitted work that it waits for, to start on now")
 
     def run(self, ledger: Ledger) -> Any:
         return ledger.take(**self.given())
@@ -134,12 +135,12 @@ class Release(Tool):
 
 class Review(Tool):
     """Judge another agent's submission. approve it before the merge, or accept it after. rework sends it back to its
-    builder; reject fails the attempt. verify runs the repository's checks and decides. sync, with no id, finishes all
-    work that has been merged."""
+    builder; reject fails the attempt; reopen takes finished work back. verify runs the repository's checks and
+    decides. sync, with no id, finishes all work that has been merged."""
 
-    verdict: Literal["approve", "accept", "rework", "reject", "verify", "sync"]
+    verdict: Literal["approve", "accept", "rework", "reject", "reopen", "verify", "sync"]
     id: str | None = None
-    reason: str | None = Field(None, description="For rework and reject")
+    reason: str | None = Field(None, description="For rework, reject and reopen")
     commit: str | None = Field(None, description="For accept: where it landed, if that is not found")
     submission: str | None = Field(None, description="The hash of the submission that you read")
 
@@ -152,6 +153,8 @@ class Review(Tool):
             return ledger.reject(
                 self.id, self.reason or "", submission=self.submission, rework=self.verdict == "rework"
             )
+        if self.verdict == "reopen":
+            return ledger.reopen(self.id, self.reason)
         if self.verdict == "approve":
             return ledger.approve(self.id, submission=self.submission)
         if self.verdict == "accept":

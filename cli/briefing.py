@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 
 _OUTCOMES = {"lapsed": "its lease ran out", "paused": "its agent exited", "returned": "rejected at no cost"}
+_SETBACKS = {"rework": "sent back", "returned": _OUTCOMES["returned"]}
 
 
 def taken(out: Screen, briefing: Briefing, agent: str | None) -> None:
@@ -24,7 +25,7 @@ def taken(out: Screen, briefing: Briefing, agent: str | None) -> None:
 
 def details(out: Screen, briefing: Briefing) -> None:
     failures = briefing["failures"]
-    awaits_several = briefing["verifiers"] > 1 and briefing["state"] != "done"
+    shows_approvals = (briefing["verifiers"] > 1 or briefing["approvals"]) and briefing["state"] != "done"
     out.fields(
         [
             ("author", briefing["author"]),
@@ -34,9 +35,10 @@ def details(out: Screen, briefing: Briefing) -> None:
             ("milestone", _milestones(briefing)),
             ("builder", briefing["builder"] and f"{briefing['builder']}, attempt {briefing['attempt']}"),
             ("attempt", [attempt_line(attempt) for attempt in briefing["attempts"] if _is_worth_telling(attempt)]),
+            ("builds on", briefing["on"] and briefing["on"]["id"]),
             ("lease ends", briefing["lease_expires"]),
             ("failures", f"{failures} of {briefing['max_attempts']} allowed" if failures else None),
-            ("approvals", f"{briefing['approvals']} of {briefing['verifiers']}" if awaits_several else None),
+            ("approvals", f"{briefing['approvals']} of {briefing['verifiers']}" if shows_approvals else None),
             ("must pass", ", ".join(briefing["required_checks"])),
             ("waiting", [Styled(wait["message"], "yellow") for wait in briefing["waiting_on"]]),
             ("unblocks", ", ".join(briefing["dependents"])),
@@ -54,7 +56,8 @@ def details(out: Screen, briefing: Briefing) -> None:
         out.heading(f"Note from {note['agent']}, {note['time']}")
         out.block(note["text"], "  ")
     for setback in briefing["rejections"]:
-        out.heading(f"Attempt {setback['attempt']} {setback['outcome']} ({setback['agent']}, {setback['time']})")
+        outcome = _SETBACKS.get(setback["outcome"], setback["outcome"])
+        out.heading(f"Attempt {setback['attempt']} {outcome} ({setback['agent']}, {setback['time']})")
         out.block(setback["text"], "  ")
     for needed in briefing["interfaces"]:
         out.line()

@@ -54,6 +54,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "land": ("landing", "Merge, check, push and accept submitted work"),
         "accept": ("judging", "Accept a submission that has landed"),
         "reject": ("judging", "Send a submission back"),
+        "reopen": ("judging", "Take finished work back, as after a revert"),
         "mark": ("judging", "Mark finished work as duplicate or unneeded"),
     },
     "Measure": {

@@ -22,13 +22,16 @@ class Building(Connection):
         can: Sequence[str] = (),
         worktree: bool = False,
         here: bool = False,
+        on: str | None = None,
     ) -> Taken:
         """Leases the next milestone of `id`, or of the best ready work. Raises NotFound when nothing is ready.
 
         A Work Unit goes only to a builder that has its capabilities, in `can` or in the agent's settings.
         `worktree` makes a branch and a worktree for it. `here` moves your running attempt to this worktree.
+        `on` names submitted work that `id` waits for or stands beside, to start from its commit and land after it.
         """
-        return self._remember_attempt(self._call("take", id=id, lease=lease, can=can, worktree=worktree, here=here))
+        reply = self._call("take", id=id, lease=lease, can=can, worktree=worktree, here=here, on=on)
+        return self._remember_attempt(reply)
 
     def renew(self, id: str, *, lease: str | None = None, attempt: int | None = None) -> Proposal:
         return self._call("renew", id=id, lease=lease, attempt=self._attempt(id, attempt))
@@ -104,9 +107,11 @@ class Building(Connection):
         """As `accept`, before the merge. With enough approvals, the work is accepted when that submission lands."""
         return self._call("approve", id=id, submission=submission, attest=attest, evidence=evidence)
 
-    def reject(self, id: str, reason: str, *, submission: str | None = None, rework: bool = False) -> Verdict:
-        """Ends the attempt as a failure. With `rework` it stays with its builder instead, and no failure counts."""
-        return self._call("reject", id=id, reason=reason, submission=submission, rework=rework)
+    def reject(
+        self, id: str, reason: str, *, submission: str | None = None, rework: bool = False, counts: bool = True
+    ) -> Verdict:
+        """Ends the attempt, as a failure unless `counts` is false. With `rework` its builder goes on instead."""
+        return self._call("reject", id=id, reason=reason, submission=submission, rework=rework, counts=counts)
 
     def verify(
         self,
@@ -124,6 +129,10 @@ class Building(Connection):
         """
         given = {"commit": commit, "submission": submission, "attest": attest, "evidence": evidence}
         return self._call("verify", id=id, environment=dict(os.environ), **given)
+
+    def reopen(self, id: str, reason: str | None = None) -> Proposal:
+        """Takes finished work back, as a verifier. It is ready to build again, and what depends on it waits."""
+        return self._call("reopen", id=id, reason=reason)
 
     def sync(self) -> Page[Landed]:
         """Accepts submitted work that was merged, squashed or rebased onto the target branch."""

@@ -131,7 +131,7 @@ class Note(TypedDict):
 
 
 class Setback(Note):
-    """An attempt that was rejected or failed."""
+    """An attempt that failed, or was rejected, sent back for rework or reopened."""
 
     outcome: str
     attempt: int
@@ -179,6 +179,11 @@ class Attempt(TypedDict):
     landed: str | None  # the commit on the target
 
 
+class StartedOn(TypedDict):
+    id: str
+    commit: str | None  # of its submission, when this attempt began
+
+
 class Briefing(Proposal):
     """All that a builder needs."""
 
@@ -191,6 +196,7 @@ class Briefing(Proposal):
     attempts: list[Attempt]  # the last 20, oldest first
     interfaces: list[Interface]
     submission: Submission | None
+    on: StartedOn | None  # the work that the running attempt builds on, after `take --on`
     trailer: str | None  # a commit-message line that ties a commit to the running attempt
     problems: list[str]
 
@@ -353,6 +359,12 @@ class Landed(TypedDict):
     commit: str
 
 
+class Reverted(TypedDict):
+    id: str
+    title: str
+    commit: str  # that took its change back
+
+
 class Target(TypedDict):
     """The branch that work lands on."""
 
@@ -411,6 +423,7 @@ class Status(Addresses):
     unclaimed: int
     cycles: list[list[str]]
     conflicts: list[Coming]  # of active work with the target; at most 50
+    reverted: list[Reverted]  # finished work that may need `reopen`
     landed: list[Landed]  # what this call found merged, and finished
     unguarded_worktrees: list[str]  # those with no hook, or without one that the main worktree has
     notices: list[str]

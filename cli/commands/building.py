@@ -13,16 +13,21 @@ from ..command import ATTEMPT, CAN, LEASE, PROPOSAL, Call, Reply, argument, comm
     CAN,
     argument("--worktree", action="store_true", help="make a branch and a worktree to build it in"),
     argument("--here", action="store_true", help="move your running attempt to this worktree"),
-    examples=["take", "take P1 --worktree", "take P1 --lease 2h", "take --can python --can docker"],
+    argument("--on", metavar="OTHER", help="start on this submitted work, which it waits for or stands beside"),
+    examples=["take", "take P1 --worktree", "take P2 --on P1", "take P1 --lease 2h", "take --can python --can docker"],
 )
 def take(call: Call) -> Reply:
     """It prints all that a builder needs. With nothing ready, the exit code is 4."""
     given = call.arguments
-    reply = call.ledger.take(given.id, lease=given.lease, can=given.can, worktree=given.worktree, here=given.here)
+    reply = call.ledger.take(
+        given.id, lease=given.lease, can=given.can, worktree=given.worktree, here=given.here, on=given.on
+    )
     views.headline(call.out, "Took", reply)
     briefing.taken(call.out, reply, given.agent)
     if given.worktree:
         call.out.commands("Build it in its worktree:", [f"cd {shlex.quote(reply['worktree'])}"])
+    elif (on := reply["on"]) and on["commit"]:
+        call.out.commands(f"Start from the submission of {on['id']}:", [f"git merge {on['commit'][:12]}"])
     views.notices(call.out, reply)
     return reply
 
@@ -63,6 +68,7 @@ def submit(call: Call) -> Reply:
         out.commands("Another agent finishes it with:", [f"workledger accept {reply['id']}"])
     else:
         out.commands("Once it is merged:", ["workledger sync"])
+        out.commands("Or to check and merge it now:", [f"workledger land {reply['id']}"])
     return reply
 
 

@@ -94,6 +94,19 @@ def verify(call: Call) -> Reply:
     return reply
 
 
+@command(
+    "reopen",
+    PROPOSAL,
+    argument("--reason", metavar="TEXT", help="why, for its next builder (default: the commit that reverted it)"),
+    examples=["reopen P1", "reopen P1 --reason 'It broke refunds'"],
+)
+def reopen(call: Call) -> Reply:
+    """Its last milestone can be taken again, with its claims, and what depends on it waits."""
+    reply = call.ledger.reopen(call.arguments.id, call.arguments.reason)
+    views.headline(call.out, "Reopened", reply)
+    return reply
+
+
 @command("sync", examples=["sync"])
 def sync(call: Call) -> Reply:
     """It finds work that was merged, squashed or rebased onto the target branch."""

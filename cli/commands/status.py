@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...protocol.text import few
+from ...protocol.text import few, shorten
 from .. import briefing, views
 from ..command import Call, Reply, command
 from ..screen import Screen, Styled
@@ -29,6 +29,9 @@ def status(call: Call) -> Reply:
         out.heading("Attempts")
         out.fields((attempt["proposal"], briefing.attempt_line(attempt)) for attempt in reply["attempts"])
     views.coming(out, reply["conflicts"])
+    for item in reply["reverted"]:
+        what = f"{item['id']} is done, but was reverted in {item['commit'][:7]}: "
+        out.line(Styled(what, "yellow"), shorten(item["title"]))
     for cycle in reply["cycles"]:
         out.line(Styled("These wait for each other, so amend or withdraw one: ", "red"), " -> ".join(cycle))
     if unguarded := reply.get("unguarded_worktrees"):
@@ -57,7 +60,7 @@ def _active(out: Screen, status: Status) -> None:
 
 def _next_steps(status: Status) -> list[tuple[str, str]]:
     counts = status["counts"]
-    steps = []
+    steps = [(f"reopen {item['id']}", "if it is still wanted") for item in status["reverted"][:3]]
     if stuck := [proposal["id"] for proposal in status["active"] if proposal["state"] == "stuck"]:
         steps.append((f"show {stuck[0]}", "stuck until a person retries or withdraws it"))
     if counts.get("ready"):

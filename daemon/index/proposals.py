@@ -181,6 +181,10 @@ def live(index: Index, now: int, address: str, limit: int, *, own: bool) -> tupl
     return select(index, now, f"WHERE id IN ({ids}) ORDER BY {order}", address, limit), total
 
 
+def latest_done(index: Index, now: int, limit: int) -> list[Proposal]:
+    return select(index, now, "WHERE phase = 'done' ORDER BY updated_at DESC, id DESC LIMIT ?2", limit)
+
+
 def submitted(index: Index, now: int) -> list[Proposal]:
     return select(index, now, "WHERE phase = 'submitted' ORDER BY id")
 

@@ -1,7 +1,7 @@
 """Every use case, by the name that a request gives."""
 
 from ...protocol.errors import BadInput
-from ..service.acceptance import merge_queue, verdicts, verifying
+from ..service.acceptance import merge_queue, reopening, verdicts, verifying
 from ..service.admin import auditing, exporting, founding, joining, members, operating, restoring, serving, upgrading
 from ..service.attempts import leases, scope, submitting
 from ..service.automatic import settling
@@ -33,6 +33,7 @@ _MODULES = (
     proposals,
     proposing,
     records,
+    reopening,
     restoring,
     results,
     runs,

@@ -12,7 +12,7 @@ from workledger.cli.parsing import parse
 from workledger.schemas.settings import read_settings
 
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md")), *sorted(CHECKOUT.glob("examples/**/README.md"))]
-RUN = [CHECKOUT / name for name in ("README.md", "docs/concepts.md", "docs/python-api.md")]
+RUN = [CHECKOUT / name for name in ("README.md", "docs/concepts.md", "docs/python-api.md", "docs/review.md")]
 
 
 def each(pages):

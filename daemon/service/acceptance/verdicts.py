@@ -56,10 +56,12 @@ def approve(
 
 @operation("reject")
 def reject(
-    writer: Writer, id: str, reason: str, submission: str | None = None, rework: bool = False
+    writer: Writer, id: str, reason: str, submission: str | None = None, rework: bool = False, counts: bool = True
 ) -> replies.Verdict:
     verdict = VerdictRecord(by="verifier", text=required_text(reason, "a reason"))
-    return verdict_view(writer, send_back(writer, under_review(writer, id, submission), verdict, rework=rework))
+    return verdict_view(
+        writer, send_back(writer, under_review(writer, id, submission), verdict, rework=rework, counts=counts)
+    )
 
 
 @operation("sync")
@@ -110,7 +112,13 @@ def require_landed(reader: Reader, submitted: Submitted, named: str | None) -> d
 
 
 def send_back(
-    writer: Writer, proposal: Proposal, verdict: VerdictRecord, agent: AgentName | None = None, *, rework: bool = False
+    writer: Writer,
+    proposal: Proposal,
+    verdict: VerdictRecord,
+    agent: AgentName | None = None,
+    *,
+    rework: bool = False,
+    counts: bool = True,
 ) -> list[Event]:
     def plan() -> Call:
         record = verdict
@@ -118,7 +126,7 @@ def send_back(
             record = with_verification(writer, proposal, verdict, agent or writer.agent, accepts=False)
         submission, text = proposal.submission or ZERO, writer.bodies.put(record)
         if not rework:
-            return calls.reject(proposal.ref, submission, text)
+            return calls.reject(proposal.ref, submission, text, counts)
         taken = writer.local.attempt_numbered(proposal.identity, proposal.attempt)
         lease_seconds = taken.lease_seconds if taken else parse_duration(writer.settings.lease)
         return calls.rework(proposal.ref, submission, text, lease_seconds)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from ....ledger import calls
-from ....ledger.abi import Call
+from ....ledger.abi import ZERO, Call
 from ....ledger.contracts import Rejection
 from ....protocol import replies
 from ....protocol.durations import parse_duration
@@ -13,7 +13,7 @@ from ....protocol.errors import BadInput, Failure, NotFound, Refused, WorkLedger
 from ....protocol.identifiers import ProposalId
 from ....protocol.text import command, shorten
 from ....schemas.records import VerdictRecord
-from ...index import proposals
+from ...index import graph, proposals, stances
 from ...index.proposals import Proposal
 from ...state.local import Taken
 from ..acceptance.landing import retry_after_landings
@@ -39,9 +39,12 @@ def take(
     can: list[str] | None = None,
     worktree: bool = False,
     here: bool = False,
+    on: str | None = None,
 ) -> replies.Taken:
     if here and (worktree or id is None):
         raise BadInput("--here moves one attempt to this worktree: give its id, and leave out --worktree")
+    if on is not None and (here or id is None):
+        raise BadInput("--on starts one proposal on another's submission: give its id, and leave out --here")
     target = fresh_target(writer) if worktree else None
 
     def attempt() -> replies.Briefing:
@@ -51,7 +54,7 @@ def take(
         is_running = proposal.state in ("building", "submitted") and is_builder(writer, proposal)
         if is_running and (here or (worktree and not bound_anywhere(writer, proposal))):
             return briefing(writer, proposal)
-        return take_proposal(writer, lambda: proposal, lease, can)
+        return take_proposal(writer, lambda: proposal, lease, can, None if on is None else writer.proposal(on))
 
     reply = retry_after_landings(writer, attempt)
     proposal, folder = writer.proposal(reply["id"]), writer.worktree
@@ -65,13 +68,20 @@ def take(
 
 
 def take_proposal(
-    writer: Writer, choose: Callable[[], Proposal], lease: str | None, can: list[str] | None = None
+    writer: Writer,
+    choose: Callable[[], Proposal],
+    lease: str | None,
+    can: list[str] | None = None,
+    base: Proposal | None = None,
 ) -> replies.Briefing:
     lease_seconds = parse_duration(lease or writer.settings.lease)
 
     def plan() -> Call:
         chosen = choose()
         require_capable(writer, chosen, can or [])
+        if base:
+            _require_may_start_on(writer, chosen, base)
+            return calls.take_on(chosen.ref, lease_seconds, base.ref, base.submission or ZERO)
         return calls.take(chosen.ref, lease_seconds)
 
     began = writer.write("take", plan)[-1]
@@ -141,6 +151,18 @@ def renew_on_activity(writer: Writer) -> None:
 def _write(writer: Writer, proposal: Proposal, plan: Callable[[], Call]) -> replies.Proposal:
     writer.write(writer.request.operation, plan)
     return current_view(writer, proposal.id)
+
+
+def _require_may_start_on(records: Records, proposal: Proposal, base: Proposal) -> None:
+    id, other = proposal.name, base.name
+    if base.phase != "submitted":
+        message = f"{other} is {base.state}, and --on needs work that is submitted"
+        step = command("take", id) if base.phase == "done" else command("show", other)
+        raise Refused(message, code="not_ready", state=base.state, next=[step])
+    waits_for_it = base.id in (blocker for _, blocker in graph.unmet(records.index, proposal.id))
+    if not waits_for_it and not stances.side_by_side(records.index, proposal.id, base.id):
+        steps = [command("take", id), *([command("amend", id, "--after", other)] if id != other else [])]
+        raise Refused(f"{id} neither waits for {other} nor stands beside it", code="not_ready", next=steps)
 
 
 def _take_best(writer: Writer, lease: str | None, can: list[str]) -> replies.Briefing:

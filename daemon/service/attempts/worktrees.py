@@ -19,6 +19,7 @@ from ...state.places import Place
 from ..base.access import Reader, Writer
 from ..base.binding import bind
 from ..base.request import proposal_id
+from ..base.stacking import base_of
 from ..reading.attempts import attempts_at
 
 _LOOK_AGAIN_SECONDS = 60
@@ -67,7 +68,12 @@ def remove_finished_worktrees(reader: Reader) -> None:
 
 
 def _start(reader: Reader, proposal: Proposal, target: Target) -> str:
-    """The commit of the latest attempt that left unlanded work, else the target."""
+    """The submission that it builds on, else the latest attempt that left unlanded work, else the target."""
+    if (base := base_of(reader, proposal)) and base.commit:
+        try:
+            return resolve_commit(reader.worktree, base.commit)
+        except BadInput:
+            raise GitError(f"the commit of {base.name} is not in this clone: fetch its branch") from None
     for earlier in reversed(attempts_at(reader, proposal)[:-1]):
         if earlier["outcome"] == "accepted":
             break

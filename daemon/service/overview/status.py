@@ -8,6 +8,7 @@ from ...chain.anchors import LOST_FILE
 from ...index import claims, gaps, graph, proposals, runs
 from ...index.proposals import Proposal
 from ..acceptance.landing import look_for_landed
+from ..acceptance.reopening import recently_reverted
 from ..base.access import Reader, Records, Writer
 from ..base.operation import operation
 from ..base.request import Limit
@@ -40,6 +41,7 @@ def status(writer: Writer) -> replies.Status:
         "cycles": [names(cycle) for cycle in graph.cycles(index)],
         "conflicts": with_target(writer, active, is_exact=False)[:_ACTIVE_SHOWN],
         "landed": look.finished,
+        "reverted": recently_reverted(writer),
         "unguarded_worktrees": unguarded_worktrees(str(writer.home)),
         "notices": [*standing_notices(writer), *look.questions.values()],
     }

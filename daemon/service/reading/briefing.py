@@ -15,6 +15,7 @@ from ...state.bodies import shown
 from ..base.access import Reader, Records
 from ..base.approvals import earlier_verdicts
 from ..base.changes import trailer_value
+from ..base.stacking import base_of
 from ..base.units import unit_document
 from ..base.views import iso, names, proposal_view
 from .attempts import attempts_at
@@ -22,6 +23,9 @@ from .interfaces import interface_view
 from .moved_claims import flagged, moved_claims
 
 Read = TypeVar("Read")
+
+_SETBACKS = {"Reworked": "rework", "Reopened": "reopened"}
+_WITH_REASON = ("rejected", "returned", "failed", *_SETBACKS.values())
 
 
 def briefing(reader: Reader, proposal: Proposal) -> replies.Briefing:
@@ -35,17 +39,15 @@ def briefing(reader: Reader, proposal: Proposal) -> replies.Briefing:
             return None
 
     notes, rejections = [], []
-    for event in reader.index.history(proposal.name, ["Noted", "AttemptEnded"]):
+    for event in reader.index.history(proposal.name, ["Noted", "AttemptEnded", *_SETBACKS]):
         entry = {"agent": reader.index.name_of(event.actor), "time": iso(event.time)}
         hash = event.fields["note"]
         if event.name == "Noted":
             notes.append(entry | {"text": tolerant(lambda hash=hash: reader.bodies.text(hash)) or ""})
-        elif event.fields["outcome"] in ("rejected", "failed"):
+        elif (outcome := _SETBACKS.get(event.name) or event.fields["outcome"]) in _WITH_REASON:
             verdict = tolerant(lambda hash=hash: reader.bodies.record(VerdictRecord, hash))
             place = {name: event.fields["progress"][name] for name in ("attempt", "milestone")}
-            rejections.append(
-                entry | place | {"outcome": event.fields["outcome"], "text": verdict.text if verdict else ""}
-            )
+            rejections.append(entry | place | {"outcome": outcome, "text": verdict.text if verdict else ""})
 
     keys = [
         key
@@ -59,6 +61,7 @@ def briefing(reader: Reader, proposal: Proposal) -> replies.Briefing:
         if proposal.is_live and proposal.record.paths and not proposal.is_automatic
         else {}
     )
+    base = tolerant(lambda: base_of(reader, proposal))
     is_in_hand = proposal.phase in ("building", "submitted")
     return {
         **flagged(proposal_view(reader, proposal), moved.get(proposal.id)),
@@ -71,6 +74,7 @@ def briefing(reader: Reader, proposal: Proposal) -> replies.Briefing:
         "attempts": attempts_at(reader, proposal),
         "interfaces": [interface for interface in interfaces if interface],
         "submission": tolerant(lambda: _submission(reader, proposal)),
+        "on": {"id": base.name, "commit": base.commit} if base else None,
         "trailer": f"{TRAILER}: {trailer_value(proposal)}" if is_in_hand else None,
         "problems": problems,
     }

@@ -124,7 +124,10 @@ def _wrong_state(reader: Reader, proposal: Proposal, state: str) -> Refused:
         message = f"{id} is {state}, and {rule}"
     elif state == "waiting":
         message = f"{id} is waiting: " + "; ".join(wait["message"] for wait in waits(reader, proposal))
-        steps = [command("ready"), *steps]
+        blockers = {wait["proposal"] for wait in waits(reader, proposal)}
+        submitted = [name for name in blockers if name and reader.proposal(name).phase == "submitted"]
+        on = [command("take", id, "--on", *submitted)] if len(submitted) == len(blockers) == 1 else []
+        steps = [command("ready"), *steps, *(on if reader.request.operation == "take" else [])]
     elif state == "stuck":
         message = (
             f"{id} is stuck: its {proposal.max_attempts} attempts are used, and a person must retry or withdraw it"
