@@ -13,7 +13,7 @@ from typing import Any, Literal, TypedDict
 from ..protocol import hooks
 from ..protocol.errors import WorkLedgerError
 from ..protocol.location import SETTINGS_FILE
-from ..protocol.programs import FIND_PROGRAM, HOOK_FILES, PROGRAMS
+from ..protocol.programs import FIND_PROGRAM, GIT_HOOKS, HOOK_FILES, PROGRAMS
 from .codex_hooks import hooks_by_folder
 from .edits import Edits
 from .recipes import change_hooks, file_hiding_instructions, user_file
@@ -90,7 +90,7 @@ class _Doctor:
             yield _finding("off", "this is no git repository, and no program is set up", "workledger setup claude")
             return
         fix = self._inside(worktree, "workledger setup git")
-        files = {name: worktree / folder / name for name in hooks.GIT_HOOKS}
+        files = {name: worktree / folder / name for name in GIT_HOOKS}
         managers = {name: hooks.manager_of(str(file)) for name, file in files.items()}
         if missing := [name for name in files if not hooks.git_runs_guard(str(worktree), folder, name)]:
             manager = managers[missing[0]]

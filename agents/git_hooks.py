@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from ..protocol.errors import Refused
-from ..protocol.hooks import GIT_HOOKS, GUARD_CALL, KEPT_BY_PRE_COMMIT, manager_of, manager_settings
-from ..protocol.programs import FIND_PROGRAM
+from ..protocol.hooks import GUARD_CALL, KEPT_BY_PRE_COMMIT, manager_of, manager_settings
+from ..protocol.programs import FIND_PROGRAM, GIT_HOOKS
 from .edits import Edits, with_block, without_block
 from .hook_managers import change_managers
 from .recipes import NOT_INSTALLED

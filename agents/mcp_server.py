@@ -1,7 +1,8 @@
 """Serves the tools on standard input and output. While it runs, the SDK sends any stray output to standard error."""
 
 import json
-from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import anyio
@@ -12,7 +13,10 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from ..client import Ledger, WorkLedgerError
+from ..client.identity import Conversation, identify_mcp_caller
 from ..client.transport import check_while_waiting
+from ..protocol.names import parent_of
+from ..protocol.programs import PROGRAMS, SPEAKER_ARGUMENT
 from ..protocol.text import shorten
 from ..protocol.version import VERSION
 from ..schemas.faults import parse
@@ -24,8 +28,10 @@ _INSTRUCTIONS = (
 )
 
 
-def serve(ledger: Ledger) -> None:
-    """One Ledger serves every call, so it carries the number of each attempt that this agent took."""
+def serve(ledger: Ledger, agent: str | None = None) -> None:
+    """Without `agent`, each call is by the conversation that makes it."""
+    # Each caller keeps its Ledger, which carries the number of each attempt that it took.
+    ledger_of = cache(ledger._as)
     listed = types.ListToolsResult(tools=[_describe(name, tool) for name, tool in TOOLS.items()])
 
     async def list_tools(_context: Any, _parameters: Any) -> types.ListToolsResult:
@@ -35,7 +41,8 @@ def serve(ledger: Ledger) -> None:
         if call.name not in TOOLS:
             message = f"there is no tool {shorten(call.name)!r}: use one of {', '.join(TOOLS)}"
             raise MCPError(types.INVALID_PARAMS, message)
-        return await anyio.to_thread.run_sync(_result, lambda: _run(ledger, call), abandon_on_cancel=True)
+        caller = ledger_of(_caller(call, agent, ledger.state_dir))
+        return await anyio.to_thread.run_sync(_result, caller, call, abandon_on_cancel=True)
 
     server = Server(
         "workledger", version=VERSION, instructions=_INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
@@ -48,19 +55,34 @@ def serve(ledger: Ledger) -> None:
     anyio.run(run)
 
 
+def _caller(call: types.CallToolRequestParams, agent: str | None, state: str) -> tuple[str, bool]:
+    """Codex names the conversation in each call. Under Claude Code, our hook names a sub-agent."""
+    meta = call.meta or {}
+    id, thread = meta.get("sessionId"), meta.get("threadId")
+    told = Conversation(PROGRAMS["codex"], str(id), thread and str(thread)) if id else None
+    identity = identify_mcp_caller(agent, state, told)
+    speaker = (call.arguments or {}).get(SPEAKER_ARGUMENT)
+    return (speaker, True) if isinstance(speaker, str) and parent_of(speaker) == identity[0] else identity
+
+
 def _run(ledger: Ledger, call: types.CallToolRequestParams) -> Any:
     check_while_waiting(anyio.from_thread.check_cancelled)
     given = {name: value for name, value in (call.arguments or {}).items() if value is not None}
+    given.pop(SPEAKER_ARGUMENT, None)
     return parse(TOOLS[call.name], given, f"the arguments of {call.name}").run(ledger)
 
 
-def _result(run: Callable[[], Any]) -> types.CallToolResult:
+def _result(ledger: Ledger, call: types.CallToolRequestParams) -> types.CallToolResult:
     """A refusal is a result for the model to read, with the same JSON as the command line's."""
     reply: Any
     try:
-        reply, is_error = run(), False
+        reply, is_error = _run(ledger, call), False
     except WorkLedgerError as error:
         reply, is_error = {"error": error.to_json()}, True
+    # In the reply itself, since a program may show its model either the text or the structured content.
+    with suppress(WorkLedgerError):
+        if news := ledger._call("listen")["news"]:
+            reply = {"text": f"{reply['text']}\n\n{news}"} if reply.keys() == {"text"} else {**reply, "news": news}
     text = (
         str(reply["text"]) if reply.keys() == {"text"} else json.dumps(reply, separators=(",", ":"), ensure_ascii=False)
     )

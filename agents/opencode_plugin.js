@@ -53,7 +53,9 @@ export const WorkLedger = async ({ client, directory }) => {
       if (briefing) system.push(briefing)
     },
     "shell.env": async ({ sessionID }, { env }) => {
-      if (sessionID) env.OPENCODE_SESSION_ID = (await session(sessionID)).identity.session_id
+      if (!sessionID) return
+      env.OPENCODE_SESSION_ID = (await session(sessionID)).identity.session_id
+      env.OPENCODE_SUBAGENT_ID = sessionID
     },
     "tool.execute.before": async (call, { args }) => {
       if (!TOOLS.test(call.tool)) return

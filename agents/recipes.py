@@ -19,6 +19,7 @@ from ..protocol.programs import (
     SERVER_ARGUMENTS,
     codex_server_settings,
 )
+from ..protocol.variables import VERDICT
 from .edits import Edits, with_block, without_block
 from .grants import CODEX_RULES, CODEX_RULES_FILE, change_grants
 
@@ -171,7 +172,7 @@ def _without_ours(entry: dict[str, Any]) -> dict[str, Any] | None:
 def _hooks(tool: str) -> dict[str, dict[str, Any]]:
     entries = {}
     for event, tools in PROGRAMS[tool].hooks.items():
-        command = _shell_command("prime" if event == "SessionStart" else f"{GUARD_CALL} {tool}")
+        command = _shell_command(tool)
         hook = {"command": command} if tool == "cursor" else {"hooks": [{"type": "command", "command": command}]}
         entries[event] = ({"matcher": "|".join(tools)} if tools else {}) | hook
     return entries
@@ -182,10 +183,14 @@ def _opencode_plugin() -> str:
     tools = "|".join([*program.edit_tools, str(program.shell_tool)])
     plugin = Path(__file__).with_name("opencode_plugin.js").read_text("utf-8")
     plugin = plugin.replace("__TOOLS__", json.dumps(f"^({tools})$"))
-    return plugin.replace("__HOOK__", json.dumps(_shell_command(f"{GUARD_CALL} opencode")))
+    return plugin.replace("__HOOK__", json.dumps(_shell_command("opencode")))
 
 
-def _shell_command(arguments: str) -> str:
-    """In single quotes, so that it means the same in whichever shell the tool starts."""
-    run = f'workledger={FIND_PROGRAM}; [ -x "$workledger" ] && exec "$workledger" {arguments}'
-    return f"sh -c '{run}; echo \"{NOT_INSTALLED}\" >&2'"
+def _shell_command(tool: str) -> str:
+    """In single quotes, so that it means the same in whichever shell the tool starts.
+
+    `workledger-hook` starts sooner. It is missing where only `workledger` was linked, or from an earlier release.
+    """
+    quick, usual = f'"$workledger-hook" {tool} 2>/dev/null', f'{VERDICT}=json exec "$workledger" {GUARD_CALL} {tool}'
+    missing = f'echo "{NOT_INSTALLED}" >&2' + ("; echo {}" if tool == "cursor" else "")
+    return f"sh -c 'workledger={FIND_PROGRAM}; if [ -x \"$workledger\" ]; then {quick} || {usual}; else {missing}; fi'"

@@ -36,6 +36,7 @@ def details(out: Screen, briefing: Briefing) -> None:
             ("builder", briefing["builder"] and f"{briefing['builder']}, attempt {briefing['attempt']}"),
             ("attempt", [attempt_line(attempt) for attempt in briefing["attempts"] if _is_worth_telling(attempt)]),
             ("builds on", briefing["on"] and briefing["on"]["id"]),
+            ("saved edits", _saved_edits(briefing)),
             ("lease ends", briefing["lease_expires"]),
             ("failures", f"{failures} of {briefing['max_attempts']} allowed" if failures else None),
             ("approvals", f"{briefing['approvals']} of {briefing['verifiers']}" if shows_approvals else None),
@@ -77,6 +78,12 @@ def attempt_line(attempt: Attempt) -> str:
         f"last active {attempt['last_activity']}",
     ]
     return ", ".join(filter(None, parts))
+
+
+def _saved_edits(briefing: Briefing) -> list[str]:
+    if not (saved := briefing["saved_edits"]):
+        return []
+    return [f"of attempt {saved['attempt']}, kept until {saved['until']}. To get them back:", saved["restore"]]
 
 
 def submission(out: Screen, briefing: Briefing) -> list[tuple[str, object]]:

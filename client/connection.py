@@ -13,7 +13,9 @@ from .identity import identify, login_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Self
+
+    from .identity import Identity
 
 _FOUNDING_OPERATIONS = ("init", "join", "restore")
 
@@ -31,7 +33,7 @@ class Connection:
         if not os.path.isdir(path):
             raise BadInput(f"{os.fspath(path)} is not a folder")
         self._location = locate(os.fspath(path), os.fspath(state_dir) if state_dir else None)
-        self.agent, self._unnamed = identify(agent)
+        self.agent, self._unnamed = identify(agent, self._location.state)
         self._timeout_seconds = timeout_seconds
         self._attempts: dict[str, int] = {}
 
@@ -43,6 +45,12 @@ class Connection:
     def _person(self) -> str:
         """An agent program is gone tomorrow, so the person behind it owns or joins the ledger."""
         return login_name() if self._unnamed else self.agent
+
+    def _as(self, identity: Identity) -> Self:
+        """Another agent's line to the same ledger."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), agent=identity[0], _unnamed=identity[1], _attempts={})
+        return other
 
     def _call(self, operation: str, /, **arguments: Any) -> Any:
         location = self._location

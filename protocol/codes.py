@@ -83,6 +83,7 @@ _REFUSED = {
     "not_ready": "The proposal or gap is not in a state that allows it",
     "other_worktree": "The attempt, or the agent, belongs to another worktree",
     "out_of_scope": "The change touches files that the work does not claim, or may not change",
+    "others_work": "A git command would discard, move or rewrite another agent's work",
     "overlap": "Live work holds the path",
     "refused": "Any other refusal",
     "run_ended": "The run has ended",

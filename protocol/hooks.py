@@ -8,7 +8,6 @@ from .location import common_git_folder
 from .programs import HOOK_FILES
 
 GUARD_CALL = "guard --hook"
-GIT_HOOKS = ("pre-commit", "commit-msg", "pre-push")
 LEFTHOOK_COMMANDS_FILE = ".lefthook/workledger.yml"
 KEPT_BY_PRE_COMMIT = ".legacy"  # it moves a hook that it replaces to this ending, and still runs it
 

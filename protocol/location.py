@@ -11,6 +11,7 @@ LEDGER_FILE = "ledger.json"
 LOCK_FILE = "daemon.lock"
 LOG_FILE = "daemon.log"
 CONVERSATIONS_FOLDER = "conversations"
+SAVED_REFS = "refs/workledger/saved/"
 OUTSIDE_GIT_FOLDER = ".workledger"
 _LONGEST_SOCKET_BYTES = 100
 

@@ -34,6 +34,13 @@ def parent_of(name: str) -> str | None:
     return parent if parent and len(ending) == _DIGITS and not ending.strip("0123456789abcdef") else None
 
 
+def is_made_up(name: str) -> bool:
+    """Whether it looks like the name of a conversation, a sub-agent or a program's process."""
+    import re
+
+    return bool(re.search(r"-([0-9a-f]{8}|\d+-\d{1,3})$", name))
+
+
 def family_of(name: str) -> str:
     """The name that a conversation and its sub-agents have in common."""
     return parent_of(name) or name

@@ -21,6 +21,8 @@ EVERYDAY_COMMANDS = (
     *("take", "renew", "submit", "release", "fail", "sync", "approve", "accept", "reject"),
 )
 EVERYDAY_TOOLS = ("status", "show", "who", "propose", "amend", "take", "submit", "release", "gap")
+GIT_HOOKS = ("pre-commit", "commit-msg", "pre-push")
+SPEAKER_ARGUMENT = "_agent"  # what a hook adds to a sub-agent's MCP call, where the program does not tell the server
 
 
 class Program:
@@ -120,6 +122,9 @@ def _codex_access() -> list[str]:
     return ["--config", server, "--config", f"{CODEX_WAIT_SETTING}={CODEX_WAIT_MILLISECONDS}"]
 
 
+_CONVERSATION_HOOKS: dict[str, tuple[str, ...]] = dict.fromkeys(
+    ("SessionStart", "UserPromptSubmit", "SubagentStart", "SubagentStop", "Stop", "SessionEnd"), ()
+)
 _CLAUDE_EDITS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _CLAUDE = Program(
     "claude",
@@ -130,7 +135,12 @@ _CLAUDE = Program(
     hooks_file=".claude/settings.json",
     server_file=".mcp.json",
     user_folder=("CLAUDE_CONFIG_DIR", "settings.json"),
-    hooks={"PreToolUse": _CLAUDE_EDITS, "SessionStart": (), "SessionEnd": ()},
+    hooks={
+        "PreToolUse": (*_CLAUDE_EDITS, "Bash", "mcp__workledger__.*"),
+        "PostToolUse": (*_CLAUDE_EDITS, "Bash"),
+        "PostToolUseFailure": ("Bash",),
+        **_CONVERSATION_HOOKS,
+    },
     edit_tools=_CLAUDE_EDITS,
     shell_tool="Bash",
     recipe=Recipe(
@@ -148,7 +158,7 @@ _CODEX = Program(
     own_process_flag="--no-daemon",
     hooks_file=".codex/hooks.json",
     server_file=".codex/config.toml",
-    hooks={"PreToolUse": ("apply_patch",), "SessionStart": ()},
+    hooks={"PreToolUse": ("apply_patch", "Bash"), "PostToolUse": ("apply_patch", "Bash"), **_CONVERSATION_HOOKS},
     edit_tools=("apply_patch",),
     shell_tool="Bash",
     recipe=Recipe(
@@ -165,7 +175,10 @@ _GEMINI = Program(
     hooks_file=".gemini/settings.json",
     server_file=".gemini/settings.json",
     user_folder=("GEMINI_CLI_HOME", ".gemini/settings.json"),
-    hooks={"BeforeTool": ("write_file", "replace"), "SessionStart": (), "SessionEnd": ()},
+    hooks={
+        **dict.fromkeys(("BeforeTool", "AfterTool"), ("write_file", "replace", "run_shell_command")),
+        **dict.fromkeys(("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"), ()),
+    },
     edit_tools=("write_file", "replace"),
     shell_tool="run_shell_command",
 )
@@ -187,7 +200,10 @@ _CURSOR = Program(
     conversation_variable="CURSOR_CONVERSATION_ID",
     hooks_file=".cursor/hooks.json",
     server_file=".cursor/mcp.json",
-    hooks={"preToolUse": ("Write", "Delete")},
+    hooks={
+        **dict.fromkeys(("preToolUse", "postToolUse"), ("Write", "Delete", "Shell")),
+        **dict.fromkeys(("sessionStart", "stop", "sessionEnd"), ()),
+    },
     edit_tools=("Write", "Delete"),
     shell_tool="Shell",
 )

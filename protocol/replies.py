@@ -184,6 +184,17 @@ class StartedOn(TypedDict):
     commit: str | None  # of its submission, when this attempt began
 
 
+class SavedEdits(TypedDict):
+    """The uncommitted edits of the latest attempt that left any, as a commit on this machine."""
+
+    attempt: int
+    ref: str
+    commit: str
+    files: list[str]
+    until: str
+    restore: str  # a shell command
+
+
 class Briefing(Proposal):
     """All that a builder needs."""
 
@@ -194,6 +205,7 @@ class Briefing(Proposal):
     notes: list[Note]
     rejections: list[Setback]
     attempts: list[Attempt]  # the last 20, oldest first
+    saved_edits: SavedEdits | None
     interfaces: list[Interface]
     submission: Submission | None
     on: StartedOn | None  # the work that the running attempt builds on, after `take --on`

@@ -1,4 +1,4 @@
-"""The environment variables that reach or unlock a network. Each request carries its caller's own."""
+"""The environment variables that name a caller, and those that reach or unlock a network, which requests carry."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ TYPE_CHECKING = False  # importing `typing` would slow every command
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+AGENT = "WORKLEDGER_AGENT"
+VERDICT = "WORKLEDGER_VERDICT"  # `json` has a hook give its verdict so, and not as an exit code
 RPC_URL = "WORKLEDGER_RPC_URL"
 IPFS_URL = "WORKLEDGER_IPFS_URL"
 TOKEN = "WORKLEDGER_TOKEN"
@@ -21,12 +23,10 @@ SECRET_VARIABLES = (RPC_URL, IPFS_URL, TOKEN, PRIVATE_KEY, KEY_FILE, KEYSTORE, K
 def for_strangers(environment: Mapping[str, str]) -> dict[str, str]:
     """For a program that we start: with no name, key, ledger or repository of the caller's."""
     from .git import REPOSITORY_VARIABLES
+    from .programs import CONVERSATION_VARIABLES
 
-    return {
-        name: value
-        for name, value in environment.items()
-        if not name.startswith("WORKLEDGER_") and name not in REPOSITORY_VARIABLES
-    }
+    dropped = REPOSITORY_VARIABLES | CONVERSATION_VARIABLES
+    return {name: it for name, it in environment.items() if not name.startswith("WORKLEDGER_") and name not in dropped}
 
 
 def own_secrets() -> dict[str, str]:

@@ -6,10 +6,14 @@ import json
 import os
 import sys
 
-from ...agents import hooks
+from ...agents.hooks import running
+from ...agents.hooks.answers import as_json, passed
+from ...agents.hooks.events import LONGEST_INPUT_BYTES, Event
+from ...agents.hooks.unreachable import CHOICES, warn_or_block, when_unreachable
 from ...client import Ledger
 from ...protocol.errors import BadInput, Failure, Refused, WorkLedgerError
-from ...protocol.location import SETTINGS_FILE
+from ...protocol.programs import GIT_HOOKS, HOOK_FILES
+from ...protocol.variables import VERDICT
 from .. import views
 from ..command import Call, Reply, argument, command, switch
 from ..screen import Styled
@@ -18,9 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ...client.replies import Guarded
 
-# Under the minute after which the agents' tools give up on a hook, and let the edit through unannounced.
-_PATIENCE_SECONDS = 50
-_BLOCKS_AN_EDIT = 2
+_BLOCKS_A_TOOL = 2
 
 
 @command(
@@ -28,11 +30,9 @@ _BLOCKS_AN_EDIT = 2
     argument("paths", nargs="*", metavar="PATH", help="files that you are about to change"),
     switch("--staged", "check what the next commit would hold"),
     argument("--range", metavar="A..B", help="check these commits, before a push or a merge"),
-    argument(
-        "--hook", choices=hooks.EDIT_HOOKS + hooks.GIT_HOOKS, metavar="TOOL", help="run as a hook that setup wrote"
-    ),
+    argument("--hook", choices=(*HOOK_FILES, *GIT_HOOKS), metavar="TOOL", help="run as a hook that setup wrote"),
     switch("--no-claim", "only give the verdict: claim nothing"),
-    argument("--unreachable", choices=hooks.UNREACHABLE, help="what to do without the ledger (default: the setting)"),
+    argument("--unreachable", choices=CHOICES, help="what to do without the ledger (default: the setting)"),
     examples=["guard src/fees.py", "guard --staged", "guard --range origin/main..HEAD --unreachable block"],
 )
 def guard(call: Call) -> Reply:
@@ -41,12 +41,14 @@ def guard(call: Call) -> Reply:
     given = call.arguments
     if not given.hook and sum(map(bool, (given.paths, given.staged, given.range))) != 1:
         raise BadInput("give one of: paths, --staged or --range A..B", code="usage")
+    if given.hook in HOOK_FILES and os.environ.get(VERDICT) == "json":
+        return running.main(given.hook, given.agent, given.unreachable)
     try:
-        return _verdict(call)
+        return _program_hook(call) if given.hook in HOOK_FILES else _verdict(call)
     except WorkLedgerError as error:
         if not given.hook or error.code == "bad_hook_input":
             raise
-        call.exit_code = _BLOCKS_AN_EDIT if given.hook in hooks.EDIT_HOOKS else Refused.exit_code
+        call.exit_code = _BLOCKS_A_TOOL if given.hook in HOOK_FILES else Refused.exit_code
         try:
             views.error(call.err, error.to_json(), given.agent)
         except OSError:  # as in `git commit 2>&1 | head -1`: any other exit code would let the change through
@@ -54,71 +56,63 @@ def guard(call: Call) -> Reply:
         return {"error": error.to_json()}
 
 
-def _verdict(call: Call) -> Reply:
-    given, folder, mends_settings = call.arguments, ".", False
+def _program_hook(call: Call) -> Reply:
+    """As format 1's `setup` wrote it: a refusal is an exit code, with its reason on standard error."""
+    given = call.arguments
     try:
-        if given.hook in hooks.EDIT_HOOKS:
-            edit = hooks.Edit(sys.stdin.buffer.read())
-            folder = next(iter(edit.by_worktree()), ".")
-            mends_settings = {os.path.basename(path) for path in edit.paths} == {SETTINGS_FILE}
-            replies = _edit_hook(call, edit)
-        elif given.hook:
+        event = Event(given.hook, sys.stdin.buffer.read(LONGEST_INPUT_BYTES + 1))
+    except Failure as failure:
+        warn_or_block(failure, given.unreachable or when_unreachable("."))
+        raise
+    answer = running.Hook(
+        event, given.agent, given.unreachable, claim=not given.no_claim, knows_subagents=False
+    ).answer()
+    if (reply := as_json(event, answer)) and (event.program.name == "cursor" or not answer.refusal):
+        call.out.line(json.dumps(reply))
+    for words in filter(None, [answer.warning, *(answer.for_model if answer.refusal else answer.verdict["notices"])]):
+        call.err.block(f"workledger: {words}")
+    if answer.refusal:
+        raise answer.refusal
+    return passed([answer.warning]) if answer.warning else answer.verdict
+
+
+def _verdict(call: Call) -> Reply:
+    given = call.arguments
+    try:
+        if given.hook:
             replies = _git_hook(call)
         else:
-            ledger = Ledger(agent=given.agent, timeout_seconds=_PATIENCE_SECONDS)
+            ledger = Ledger(agent=given.agent, timeout_seconds=running.PATIENCE_SECONDS)
             replies = [ledger.guard(*given.paths, staged=given.staged, range=given.range, claim=not given.no_claim)]
         for stale in filter(None, (reply.get("stale") for reply in replies)):
-            if (given.unreachable or hooks.when_unreachable(folder)) == "block":
+            if (given.unreachable or when_unreachable(".")) == "block":
                 raise Failure(str(stale))
-    except WorkLedgerError as error:
+    except Exception as error:
         # A hook cannot mend its input, so only a refusal may stop the work.
-        is_callers_fault = not given.hook and (isinstance(error, BadInput) or error.code == "git")
-        if isinstance(error, Refused) or is_callers_fault or error.code == "bad_hook_input":
+        is_callers_fault = isinstance(error, BadInput) or getattr(error, "code", "git") == "git"
+        if isinstance(error, Refused) or (is_callers_fault and not given.hook):
             raise
-        return _without_ledger(call, error, folder, "allow" if mends_settings and isinstance(error, BadInput) else None)
+        if (choice := given.unreachable or when_unreachable(".")) is None and not given.hook:
+            raise
+        call.err.line(Styled("workledger: ", "yellow"), warning := warn_or_block(error, choice))
+        return passed([warning])
     if not given.hook:
         _report(call, replies[0])
     for notice in (notice for reply in replies for notice in reply["notices"]):
         call.err.line(Styled("workledger: ", "yellow"), notice)
-    return replies[-1] if replies else _unchecked([])
-
-
-def _edit_hook(call: Call, edit: hooks.Edit) -> list[Guarded]:
-    def ledger(folder: str) -> Ledger:
-        return Ledger(folder, call.arguments.agent, timeout_seconds=_PATIENCE_SECONDS)
-
-    if edit.ends_session and ledger(edit.cwd).daemon_status()["running"]:
-        ledger(edit.cwd)._leave()
-    return [ledger(folder)._guard_edit(paths) for folder, paths in edit.by_worktree().items()]
+    return replies[-1] if replies else passed([])
 
 
 def _git_hook(call: Call) -> list[Guarded]:
+    from ...agents.hooks import git
+
     given = call.arguments
-    ledger = Ledger(agent=given.agent, timeout_seconds=_PATIENCE_SECONDS)
     if given.hook == "pre-push":
-        return [ledger._guard_push(pushed) for pushed in hooks.pushed_ranges(".", sys.stdin.read())]
-    reply = ledger.guard(staged=True)
+        return git.check_push(running.connect(".", given.agent), sys.stdin.read(LONGEST_INPUT_BYTES))
+    reply = git.check_commit(lambda agent: running.connect(".", agent), given.agent)
     for message_file in given.paths[:1] if given.hook == "commit-msg" else []:
-        hooks.add_trailers(".", message_file, reply["trailers"] or hooks.amended_trailers("."))
+        git.add_trailers(".", message_file, reply["trailers"] or git.amended_trailers("."))
     return [reply]
-
-
-def _without_ledger(call: Call, error: WorkLedgerError, folder: str, choice: str | None) -> Reply:
-    choice = choice or call.arguments.unreachable or hooks.when_unreachable(folder)
-    if choice is None and not call.arguments.hook:
-        raise error
-    if choice == "block":
-        message = f'the ledger cannot be reached, and guard.unreachable is "block": {error.message}'
-        raise Failure(message, code="unreachable")
-    warning = f"the ledger cannot be reached, so this change is not checked: {error.message}"
-    call.err.line(Styled("workledger: ", "yellow"), warning)
-    if call.arguments.hook == "claude":  # it shows nobody the standard error of a hook that passes
-        call.out.line(json.dumps({"systemMessage": f"workledger: {warning}"}))
-    return _unchecked([warning])
-
-
-def _unchecked(notices: list[str]) -> Guarded:
-    return {"ok": True, "checked": 0, "claimed": [], "proposals": [], "trailers": [], "notices": notices}
 
 
 def _report(call: Call, reply: Guarded) -> None:

@@ -7,6 +7,7 @@ import sys
 
 from ...protocol.errors import BadInput, Failure, NotFound
 from ...protocol.location import locate
+from ...protocol.programs import CONVERSATION_VARIABLES
 from .. import views
 from ..command import REST, Call, Reply, argument, command, switch
 from ..screen import Screen, Styled
@@ -109,7 +110,7 @@ def mcp(call: Call) -> Reply:
     """An agent's tool starts this and speaks to it on standard input and output: see setup."""
     from ...agents.mcp_server import serve
 
-    serve(call.ledger)
+    serve(call.ledger, call.arguments.agent)
     return None
 
 
@@ -131,11 +132,24 @@ def execute(call: Call) -> Reply:
     sys.stdout.flush()
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and the program would inherit that
         signal.signal(number, signal.SIG_DFL)
+    environment = {variable: it for variable, it in os.environ.items() if variable not in CONVERSATION_VARIABLES}
     try:
-        os.execvpe(words[0], words, os.environ | {"WORKLEDGER_AGENT": name})
+        os.execvpe(words[0], _in_own_process(words), environment | {"WORKLEDGER_AGENT": name})
     except OSError as error:
         kind = NotFound if isinstance(error, FileNotFoundError) else Failure
         raise kind(f"cannot run {words[0]}: {error.strerror}", code="cannot_run") from None
+
+
+def _in_own_process(words: list[str]) -> list[str]:
+    """Codex's terminals share one server, whose hooks would all have the name of the terminal that started it."""
+    import subprocess
+
+    from ...client.ancestry import program_of
+
+    if not (program := program_of(words[:1])) or not (flag := program.own_process_flag) or flag in words:
+        return words
+    help = subprocess.run([words[0], "--help"], stdin=subprocess.DEVNULL, capture_output=True).stdout
+    return [words[0], flag, *words[1:]] if flag.encode() in help else words
 
 
 def named_tools(typed: list[str]) -> list[str]:

@@ -64,6 +64,11 @@ class Transactions:
                 call, key = plan(), self._enrolled(agent)
             return self._read_back(self._send(step, key, call), step)
 
+    def enrol(self, agent: AgentName) -> str:
+        """Gives its address."""
+        with self.turn(agent), self.preparing(agent):
+            return self._enrolled(agent).address
+
     def written(self, step: str) -> list[Event]:
         receipt = self._resume(step)
         return self._read_back(receipt, step) if receipt else []

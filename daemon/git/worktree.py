@@ -1,6 +1,7 @@
 """What git knows of a worktree's files, and of the repository's other worktrees."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from ...protocol.git import GitError, git, git_bytes
@@ -36,3 +37,10 @@ def ignored(worktree: Path, files: list[str]) -> set[str]:
 def heads(worktree: Path) -> dict[str, str]:
     """The commit that each of the repository's worktrees has checked out, by its path."""
     return dict(re.findall(r"^worktree (.*)\nHEAD (\w+)", git(worktree, "worktree", "list", "--porcelain"), re.M))
+
+
+def branch_of(worktree: Path) -> str | None:
+    """None if it is on no branch, or is gone."""
+    with suppress(GitError):
+        return git(worktree, "symbolic-ref", "--quiet", "--short", "HEAD")
+    return None

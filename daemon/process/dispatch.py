@@ -22,11 +22,16 @@ from ..service.automatic.settling import release_quiet
 from ..service.base.access import Admin, Records
 from ..service.base.operation import Operation
 from ..service.base.request import Request
+from ..service.base.saved_edits import delete_expired
+from ..service.conversation.family import standing_for
+from ..service.conversation.listening import follow_events
 from ..service.reading.rejections import explain
 from ..state.config import LOCAL_FILE
 from ..state.database import is_damaged
 from ..state.environment import using
 from .operations import find_operation
+
+_AROUND_TOOLS = ("guard", "before_edit", "after_edit", "before_shell", "after_shell")  # they wait for no tidying
 
 _log = logging.getLogger(__name__)
 
@@ -76,6 +81,10 @@ def _serve(host: Host, message: Any, hung_up: threading.Event | None) -> Any:
                 join_as_named(admin)
             access.staleness = admin.scanner.catch_up_for_reading()
         try:
+            if (agent := standing_for(admin)) != admin.agent:
+                request.agent, staleness = agent, access.staleness
+                admin, access = Admin(host, request), operation.access(host, request)
+                access.staleness = staleness
             result = _run(operation, access, admin)
         except NotFound as error:
             if access.staleness:  # it may be there by now
@@ -98,8 +107,10 @@ def _run(operation: Operation, access: Records, admin: Admin) -> Any:
         raise BadInput(f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].lower()}") from None
     if operation.is_activity(arguments) and not access.staleness:
         renew_on_activity(admin)
-        if operation.name != "guard":  # an edit does not wait for that
+        follow_events(admin)
+        if operation.name not in _AROUND_TOOLS:
             remove_finished_worktrees(admin)
+            delete_expired(admin)
     return result
 
 

@@ -4,8 +4,8 @@ from ...protocol.errors import BadInput
 from ..service.acceptance import merge_queue, reopening, verdicts, verifying
 from ..service.admin import auditing, exporting, founding, joining, members, operating, restoring, serving, upgrading
 from ..service.attempts import leases, scope, submitting
-from ..service.automatic import settling
 from ..service.base.operation import Operation
+from ..service.conversation import after_shell, before_shell, edits, lifecycle, listening
 from ..service.gate import ending
 from ..service.guard import guard
 from ..service.overview import board, priming, status
@@ -13,10 +13,13 @@ from ..service.planning import backlog, gaps, proposing, records, results, runs
 from ..service.reading import coming, interfaces, log, proposals
 
 _MODULES = (
+    after_shell,
     auditing,
     backlog,
+    before_shell,
     board,
     coming,
+    edits,
     ending,
     exporting,
     founding,
@@ -25,6 +28,8 @@ _MODULES = (
     interfaces,
     joining,
     leases,
+    lifecycle,
+    listening,
     log,
     members,
     merge_queue,
@@ -39,7 +44,6 @@ _MODULES = (
     runs,
     scope,
     serving,
-    settling,
     status,
     submitting,
     upgrading,

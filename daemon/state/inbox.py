@@ -20,10 +20,15 @@ class Inbox:
         for statement in _TABLES:
             database.run(statement)
 
-    def add(self, agent: AgentName, key: str, text: str, time: int) -> bool:
-        """False if this agent already has a message with that key."""
-        added = "INSERT OR IGNORE INTO messages (agent, key, text, time) VALUES (?, ?, ?, ?) RETURNING 1"
-        return bool(self._database.value(added, agent.casefold(), key, text, time))
+    def add(self, agent: AgentName, key: str, text: str, time: int) -> None:
+        """Unless this agent already has a message with that key."""
+        added = "INSERT OR IGNORE INTO messages (agent, key, text, time) VALUES (?, ?, ?, ?)"
+        self._database.run(added, agent.casefold(), key, text, time)
+
+    def is_first_time(self, agent: AgentName, key: str, time: int) -> bool:
+        """For what is said once, and not as a message."""
+        added = "INSERT OR IGNORE INTO messages (agent, key, time, heard_in) VALUES (?, ?, ?, '') RETURNING 1"
+        return bool(self._database.value(added, agent.casefold(), key, time))
 
     def take(self, agent: AgentName, request: str, most: int) -> list[str]:
         """The oldest that the agent has not heard."""

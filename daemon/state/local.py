@@ -12,6 +12,7 @@ from .config import require_known_format
 from .database import Database
 from .inbox import Inbox
 from .places import Places
+from .saved import SavedEdits
 from .worktrees import WorktreeNames
 
 _FORMAT = 1
@@ -55,6 +56,10 @@ class Local(Database):
     @cached_property
     def activity(self) -> Activity:
         return Activity(self)
+
+    @cached_property
+    def saved(self) -> SavedEdits:
+        return SavedEdits(self)
 
     def journal(self, step: str, raw: bytes) -> None:
         # Two requests can sign equal bytes. The later takes the entry, so only one of them is told that it won.

@@ -27,7 +27,7 @@ MAY_IMPORT = {
 # Lowest first. Each imports only those before it.
 LAYERS = {
     "daemon": "state git workspace index chain network node history board service process",
-    "daemon/service": "base reading gate automatic acceptance attempts planning guard overview admin",
+    "daemon/service": "base reading gate automatic acceptance attempts planning guard overview conversation admin",
 }
 MOST_FILES = 22
 SQL = re.compile(r"\b(SELECT .* FROM|WHERE \w|ORDER BY|INSERT (OR \w+ )?INTO|DELETE FROM|UPDATE \w+ SET|PRAGMA)")

@@ -8,7 +8,7 @@ import sys
 import pytest
 from support.networks import clone_of
 from support.project import PROGRAM
-from workledger.agents.hooks import Edit
+from workledger.agents.hooks.events import Event
 from workledger.protocol.programs import HOOK_FILES
 
 PERSON = {"WORKLEDGER_AGENT": "pat", "LOGNAME": "pat"}
@@ -126,13 +126,8 @@ def test_an_indented_patch_header_counts_except_as_unchanged_text():
     patch = (
         "  *** Add File: a\n+1\n *** Update File: b\n@@\n *** Add File: quoted\n*** Delete File: c\n *** Delete File: d"
     )
-    edited = Edit(json.dumps({"cwd": "/", "tool_input": {"command": patch}}).encode())
+    edited = Event("codex", json.dumps({"cwd": "/", "tool_input": {"command": patch}}).encode())
     assert edited.paths == ["/a", "/b", "/c", "/d"]
-
-
-@pytest.mark.parametrize(("reason", "ends"), [("prompt_input_exit", True), (None, True), ("clear", False)])
-def test_clearing_a_conversation_does_not_end_the_agent(reason, ends):
-    assert Edit(json.dumps({"hook_event_name": "SessionEnd", "reason": reason}).encode()).ends_session == ends
 
 
 def test_faulty_settings_do_not_block_the_edit_that_mends_them(project):
@@ -141,7 +136,7 @@ def test_faulty_settings_do_not_block_the_edit_that_mends_them(project):
     assert [finished.returncode for finished in hooked] == [2, 0]
 
 
-def test_each_tools_edit_hook_blocks_with_exit_2_and_a_reason(guarded, shell):
+def test_each_tools_edit_hook_refuses_in_json_and_as_format_1_wrote_it_with_exit_2(guarded, shell):
     held = guarded.api("cy").propose("Held", paths=["held"], take=True)["id"]
     patch = "*** Begin Patch\n*** Update File: mine.py\n*** Move to: held/mine.py\n@@\n+*** Add File: no\n*** End Patch"
     payloads = [
@@ -152,10 +147,13 @@ def test_each_tools_edit_hook_blocks_with_exit_2_and_a_reason(guarded, shell):
     ]
     for tool, payload in payloads:
         blocked = shell(guarded, hook_command(guarded, tool), payload, WORKLEDGER_AGENT="dan")
-        assert (blocked.returncode, blocked.stdout) == (2, "") and held in blocked.stderr
+        assert (blocked.returncode, blocked.stderr) == (0, "") and '"deny"' in blocked.stdout and held in blocked.stdout
+        blocked = guarded.cli("guard", "--hook", tool, "--as", "dan", input=payload)
+        assert blocked.returncode == 2 and held in blocked.stderr and bool(blocked.stdout) == (tool == "cursor")
     passed = shell(guarded, hook_command(guarded, "claude"), payloads[0][1], WORKLEDGER_AGENT="cy")
     assert (passed.returncode, passed.stdout, passed.stderr) == (0, "", "")
-    assert held in shell(guarded, hook_command(guarded, "claude", "SessionStart"), WORKLEDGER_AGENT="cy").stdout
+    start = json.dumps({"hook_event_name": "SessionStart"})
+    assert held in shell(guarded, hook_command(guarded, "claude", "SessionStart"), start, WORKLEDGER_AGENT="cy").stdout
 
 
 @pytest.mark.parametrize("payload", ["", "[]", '{"tool_input": {"file_path": 7}}'])
@@ -186,7 +184,7 @@ def test_the_edit_hook_imports_nothing_heavy(guarded, shell):
 def test_three_unnamed_agents_in_one_checkout_are_kept_apart(guarded, shell, tmp_path):
     """Each script asks its name from a subshell and through an inner shell, then edits through its hook."""
     status = f"{PROGRAM} status --json"
-    script = f'#!/bin/sh\n({status}; true)\nsh -c "{status}; true"\n{hook_command(guarded, "claude")}\nexit $?\n'
+    script = f'#!/bin/sh\n({status}; true)\nsh -c "{status}; true"\n{PROGRAM} guard --hook claude\nexit $?\n'
     names, exit_codes = [], []
     for program in ("claude", "claude", "codex"):
         (tmp_path / program).write_text(script)

@@ -1,5 +1,8 @@
+import shutil
+import subprocess
+
 import pytest
-from workledger.client.identity import _agent_program
+from workledger.client.ancestry import _from_ps, program_of, split_command_line
 
 
 @pytest.mark.parametrize(
@@ -16,7 +19,22 @@ from workledger.client.identity import _agent_program
         ("python /projects/claude-code/tool.py", None),
         ("vim claude", None),
         ("bash", None),
+        (
+            "/Users/a b/Library/Application Support/Claude/claude-code/2.1/claude.app/Contents/MacOS/claude -p x",
+            "claude",
+        ),
+        ("node /Users/a b/node_modules/@anthropic-ai/claude-code/cli.js", "claude"),
+        ("/bin/cat notes/claude", None),
     ],
 )
 def test_an_agent_program_is_known_by_its_command_line(command_line, program):
-    assert _agent_program(command_line.split()) == program
+    found = program_of(split_command_line(command_line))
+    assert (found and found.name) == program
+
+
+@pytest.mark.skipif(not shutil.which("ps"), reason="needs ps")
+def test_without_proc_a_program_is_found_in_a_folder_with_spaces(tmp_path):
+    (folder := tmp_path / "Application Support").mkdir()
+    (folder / "claude").symlink_to(shutil.which("sh"))
+    with subprocess.Popen([folder / "claude", "-s", "a/b"], stdin=subprocess.PIPE) as process:
+        assert _from_ps(process.pid)[2] == [str(folder / "claude"), "-s", "a/b"]

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support.git import Repository
 from support.tools import CHECKOUT, missing
-from workledger.agents.hooks import amended_trailers
+from workledger.agents.hooks.git import amended_trailers
 from workledger.protocol.errors import Failure
 from workledger.protocol.git import UNHOOKED, git, git_version
 from workledger.protocol.worktrees import add_worktree

@@ -18,23 +18,12 @@ from ...index.index import Index
 from ...index.proposals import Proposal
 from ..base.access import Reader, Writer
 from ..base.changes import attempt_of
-from ..base.operation import Json, operation
 from ..gate.giving_way import give_up
 
 _LOOK_AGAIN_SECONDS = 60
 
 _log = logging.getLogger(__name__)
 _looked_at: WeakKeyDictionary[Index, dict[int, int]] = WeakKeyDictionary()
-
-
-@operation("leave", is_activity=False)
-def leave(writer: Writer) -> Json:
-    """Ends the leases of an agent whose program is closing: its automatic ones, or all if its name was made up."""
-    for proposal in proposals.building(writer.index, writer.now, writer.address):
-        if proposal.state == "building" and (writer.request.unnamed or proposal.is_automatic):
-            call = calls.renew(proposal.ref, proposal.attempt, 1)
-            writer.write(f"leave {proposal.name}", lambda call=call: call)
-    return {}
 
 
 def is_quiet(reader: Reader, proposal: Proposal) -> bool:

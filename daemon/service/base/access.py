@@ -178,6 +178,17 @@ class Writer(Reader):
         changes = {"id": f"{self.request.id} {step}", "agent": agent or self.agent}
         return Writer(self._host, self.request.model_copy(update=changes))
 
+    def at(self, worktree: Path) -> "Writer":
+        """The same request, as if it came from the top of that worktree."""
+        changes = {"id": f"{self.request.id} {worktree!a}", "root": str(worktree), "cwd": str(worktree)}
+        other = Writer(self._host, self.request.model_copy(update=changes))
+        other.staleness = self.staleness
+        return other
+
+    def enrolled(self, agent: AgentName) -> str:
+        """Its address, which it gets now if it has never written."""
+        return self._node.transactions.enrol(agent)
+
     def as_author(self, proposal: Proposal, step: str) -> "Writer | None":
         """None where its author's key is on another machine."""
         name = self.keyring.name_with(proposal.author)

@@ -30,7 +30,8 @@ def bind(writer: Writer, proposal: Proposal, worktree: Path | None = None, *, is
     """Makes this the worktree of its latest attempt, and notes the activity."""
     worktree = worktree or writer.worktree
     if taken := writer.local.attempt_numbered(proposal.identity, proposal.attempt):
-        writer.local.remember_attempt(writer.agent, str(worktree), proposal.identity, taken)
+        builder = writer.keyring.name_with(proposal.builder or "")  # it may be the caller's parent
+        writer.local.remember_attempt(builder or writer.agent, str(worktree), proposal.identity, taken)
         writer.local.places.record(proposal.identity, proposal.attempt, worktree, writer.now, is_made=is_made)
 
 

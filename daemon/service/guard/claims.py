@@ -3,14 +3,14 @@
 from ....ledger import calls
 from ....protocol import limits
 from ....protocol.durations import parse_duration
-from ....protocol.errors import BadInput
+from ....protocol.errors import BadInput, Refused
 from ....protocol.identifiers import ProposalId
-from ....protocol.text import shorten
+from ....protocol.text import command, shorten
 from ...index import proposals
 from ...index.proposals import Proposal
 from ..attempts.leases import take_proposal
 from ..base.access import Reader, Writer
-from ..base.binding import bind, is_builder
+from ..base.binding import bind, bound_elsewhere, is_builder
 from ..base.lookups import worktree_of
 from ..gate.drafts import draft_amendment, draft_proposal
 from ..gate.forms import AmendmentForm, ProposalForm
@@ -41,6 +41,7 @@ def resume(writer: Writer, proposal: Proposal, *, may_take: bool) -> None:
         seconds = taken.lease_seconds if taken else parse_duration(writer.settings.lease)
         writer.write(f"resume {proposal.name}", lambda: calls.renew(proposal.ref, proposal.attempt, seconds))
     elif proposal.state == "ready" and may_take:
+        _require_not_cancelled(writer, proposal)
         take_proposal(writer.acting(proposal.name), lambda: proposal, None)
 
 
@@ -48,9 +49,24 @@ def note_work_here(writer: Writer, proposal: Proposal) -> list[str]:
     """Binds the caller's attempt to this worktree. Gives a notice if that is new to it and out of date."""
     if not is_builder(writer, proposal):
         return []  # a person commits an agent's edits
+    if bound_elsewhere(writer, proposal) and proposal.builder != writer.address:
+        return []  # a sub-agent helps from a worktree of its own
     is_new_here = worktree_of(writer, proposal) != str(writer.worktree)
     bind(writer, proposal)
     return out_of_date(writer, proposal, writer.worktree) if is_new_here else []
+
+
+def _require_not_cancelled(reader: Reader, proposal: Proposal) -> None:
+    endings = reader.index.history(proposal.name, ["AttemptEnded"]) if proposal.attempt else []
+    ended = next((it for it in endings if it.fields["progress"]["attempt"] == proposal.attempt), None)
+    if ended and ended.fields["outcome"] == "cancelled":
+        raise Refused(
+            f"{reader.name_of(ended.actor)} cancelled your attempt at {proposal.name}, so an edit does not take it "
+            "again. Stop, unless you know that the work is still wanted",
+            code="stale_attempt",
+            conflicts=[],
+            next=[command("show", proposal.name), command("take", proposal.name)],
+        )
 
 
 def _extensible(reader: Reader, in_hand: list[Proposal], more: int) -> Proposal | None:

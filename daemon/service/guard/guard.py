@@ -56,7 +56,7 @@ def guard(
     is_member = writer.keyring.has_member and writer.keyring.is_member(writer.agent)
     is_person = not hook and (person or (is_member and stage != "edit"))
 
-    branch = Branch(_edited(writer, paths or [], hook))
+    branch = Branch(edited_files(writer, paths or [], hook))
     for commit in merging or []:
         read_range(writer, f"HEAD..{commit}", branch, skips_landed=True)
     read_copied(writer, copied or [], branch)
@@ -151,7 +151,7 @@ def _setting_faults(reader: Reader) -> list[str]:
     return [f'{SETTINGS_FILE}: [guard] takes only unreachable = "allow" or "block"']
 
 
-def _edited(reader: Reader, paths: list[str], are_real_names: bool) -> set[str]:
+def edited_files(reader: Reader, paths: list[str], are_real_names: bool) -> set[str]:
     """The canonical form of `paths`, without those outside the repository or inside git's own folder."""
     files = set()
     for path in paths:

@@ -11,6 +11,7 @@ from ....ledger.paths import SYMBOL
 from ....protocol import replies
 from ....protocol.errors import Refused
 from ....protocol.identifiers import ProposalId
+from ....protocol.names import parent_of
 from ....protocol.text import command, few, option, shorten
 from ...index import claims, proposals
 from ...index.proposals import Proposal
@@ -64,7 +65,7 @@ def judge(
     away = {it.id for it in in_hand if is_new_work and bound_elsewhere(reader, it)}
     verdict = Verdict([it for it in in_hand if it.id not in away], away=away)
     verdict.is_bystander = is_person and not in_hand
-    entitled = {proposal.id for proposal in verdict.in_hand} | branch.carried
+    entitled = {proposal.id for proposal in (*verdict.in_hand, *_parents_work(reader))} | branch.carried
     holders: dict[ProposalId, Proposal] = {}
 
     def is_here(holder: Proposal) -> bool:
@@ -200,6 +201,11 @@ def _in_hand(reader: Reader) -> list[Proposal]:
     """The caller's work, lapsed or not, less attempts that the same name has since begun in another worktree."""
     found = proposals.in_hand(reader.index, reader.now, reader.address)
     return [it for it in found if not (taken := reader.taken(it)) or taken.attempt == it.attempt]
+
+
+def _parents_work(reader: Reader) -> list[Proposal]:
+    parent = parent_of(reader.agent)
+    return proposals.in_hand(reader.index, reader.now, reader.keyring.address_of(parent)) if parent else []
 
 
 def _may_cancel(reader: Reader, holder: Proposal) -> bool:

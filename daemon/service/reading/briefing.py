@@ -15,6 +15,7 @@ from ...state.bodies import shown
 from ..base.access import Reader, Records
 from ..base.approvals import earlier_verdicts
 from ..base.changes import trailer_value
+from ..base.saved_edits import saved_edits_view
 from ..base.stacking import base_of
 from ..base.units import unit_document
 from ..base.views import iso, names, proposal_view
@@ -72,6 +73,7 @@ def briefing(reader: Reader, proposal: Proposal) -> replies.Briefing:
         "notes": notes,
         "rejections": rejections,
         "attempts": attempts_at(reader, proposal),
+        "saved_edits": saved_edits_view(reader, proposal),
         "interfaces": [interface for interface in interfaces if interface],
         "submission": tolerant(lambda: _submission(reader, proposal)),
         "on": {"id": base.name, "commit": base.commit} if base else None,

@@ -1,0 +1,40 @@
+"""What becomes of a change that the guard could not judge."""
+
+from __future__ import annotations
+
+import os
+
+from ...protocol.errors import BadInput, Failure, WorkLedgerError
+from ...protocol.location import SETTINGS_FILE, locate
+
+CHOICES = ("allow", "block")
+
+
+def when_unreachable(folder: str) -> str | None:
+    """The `unreachable` setting. None where the repository has no settings, and so does not use a ledger."""
+    import re
+    import tomllib
+
+    location = locate(folder)
+    try:
+        with open(os.path.join(location.root or folder, SETTINGS_FILE), encoding="utf-8-sig", errors="replace") as file:
+            text = file.read()
+    except FileNotFoundError:
+        return "allow" if location.has_ledger else None
+    except OSError:
+        return "block"  # it may say so
+    try:
+        choice = tomllib.loads(text).get("guard", {}).get("unreachable", "allow")
+    except (ValueError, AttributeError):  # a fault elsewhere in the file must not switch the guard off
+        return "block" if re.search(r"^[^#\n]*unreachable\W+block", text, re.MULTILINE) else "allow"
+    if choice not in CHOICES:
+        raise BadInput(f'{SETTINGS_FILE}: guard.unreachable must be "allow" or "block", not {choice!r:.40}')
+    return choice
+
+
+def warn_or_block(error: Exception, choice: str | None) -> str:
+    """Gives the warning, unless the choice is to block."""
+    cause = error.message if isinstance(error, WorkLedgerError) else f"{type(error).__name__}: {error}"
+    if choice == "block":
+        raise Failure(f'the ledger cannot be reached, and guard.unreachable is "block": {cause}', code="unreachable")
+    return f"the ledger cannot be reached, so this change is not checked: {cause}"
