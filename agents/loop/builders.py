@@ -76,7 +76,7 @@ class Builders:
                 self._start(self._loop.scratch.remove, job.task.workspace)
                 if result.outcome == "not_taken":
                     self._refusals.setdefault(assignment.proposal, {})[assignment.kind] = result.detail
-                elif result.outcome in ("blocked", "stale", "cancelled"):
+                elif result.is_free:
                     self._uncounted[assignment.proposal] += 1
         return [self._loop.journal.task(id) for id in self._jobs]
 
@@ -107,7 +107,7 @@ class Builders:
     def obstacle(self, id: str) -> str | None:
         """Why this loop cannot build or land the proposal, if it cannot."""
         if self._uncounted[id] >= _MOST_UNCOUNTED_ENDINGS:
-            return f"{_MOST_UNCOUNTED_ENDINGS} attempts at it were handed back or cut short"
+            return f"{_MOST_UNCOUNTED_ENDINGS} attempts at it were handed back, cut short or lost to a conflict"
         held = (why for task, why in self.held.items() if self._loop.journal.task(task).input.proposal == id)
         return next(held, None) or "; ".join(dict.fromkeys(self._refusals.get(id, {}).values())) or None
 

@@ -19,9 +19,10 @@ from .settings import CHECKS, VERIFIER, Setup
 class AttemptEnded(Exception):
     """An attempt is over."""
 
-    def __init__(self, outcome: Outcome, detail: str) -> None:
+    def __init__(self, outcome: Outcome, detail: str, *, is_free: bool = False) -> None:
         self.outcome: Outcome = outcome
         self.detail = detail
+        self.is_free = is_free or outcome in ("blocked", "stale", "cancelled")  # it does not count as a failure
 
 
 @dataclass

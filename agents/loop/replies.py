@@ -63,6 +63,7 @@ class Amendment(Part):
     paths: Names = []
     needs: Names = []
     after: Names = []
+    beside: Names = []
     queue: bool = False
 
 

@@ -9,7 +9,20 @@ from .context import LoopContext
 
 _SHOWN = 100
 _FILES_SHOWN = 300
-_DECLARED = ("id", "title", "state", "author", "paths", "provides", "needs", "after", "fixes", "key_results")
+_DECLARED = (
+    "id",
+    "title",
+    "state",
+    "author",
+    "paths",
+    "provides",
+    "needs",
+    "after",
+    "fixes",
+    "key_results",
+    "stance",
+    "beside",
+)
 
 
 @dataclass(frozen=True)

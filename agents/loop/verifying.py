@@ -40,7 +40,7 @@ def verify_and_land(
     try:
         return loop.queue.land(_Submission(loop, builder, task, saved, briefing, queued, cancel)).commit
     except Conflict as conflict:
-        raise _reject(loop, task, saved, f"{conflict}: build it afresh") from None
+        raise _reject(loop, task, saved, f"{conflict}: build it afresh", counts=False) from None
     except ChecksFailed as failure:
         raise _reject(loop, task, saved, str(failure)) from None
 
@@ -181,7 +181,12 @@ def _accept(loop: LoopContext, task: Task, landing: Landing) -> None:
             raise Held(f"it has landed, but {refusal.message}") from None
 
 
-def _reject(loop: LoopContext, task: Task, saved: Submitted, why: str) -> AttemptEnded:
+def _reject(loop: LoopContext, task: Task, saved: Submitted, why: str, *, counts: bool = True) -> AttemptEnded:
     text = f"{why}\nThe rejected work is in commit {saved.commit}."
-    loop.ledger().reject(task.input.proposal, text, submission=saved.submission)
-    return AttemptEnded("rejected", why)
+    try:
+        loop.ledger().reject(task.input.proposal, text, submission=saved.submission, counts=counts)
+    except Refused as refusal:
+        if counts or refusal.code != "needs_upgrade":
+            raise
+        return _reject(loop, task, saved, why)
+    return AttemptEnded("rejected", why, is_free=not counts)

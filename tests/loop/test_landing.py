@@ -109,3 +109,24 @@ def test_a_key_result_is_not_met_by_what_a_check_wrote(loop, monkeypatch):
     reply = loop.run()
     assert not reply["met"] and {outcome for _, outcome in outcomes(reply)} == {"rejected"}
     assert reply["metrics"]["models"] == ["script", "silent"]
+
+
+def test_builders_share_a_file_and_a_conflict_costs_no_attempt(loop):
+    loop.project.commit({"app.py": "a = 0\n\n\n\nb = 0\n"})
+    proposer = """
+    terms = {"A": {}, "B": {"beside": ["A"]}, "C": {"share": True}, "D": {"share": True}, "E": {"share": True}}
+    say(proposals=[{"title": title, "paths": ["app.py"], "key_results": ["all"], **it} for title, it in terms.items()])
+    """
+    # All five start on one commit. A and E change the same line; C and D add at the same place.
+    builder = """
+    mark(proposal["title"])
+    for title in "ABCDE": wait_for(title)
+    lines = Path("app.py").read_text().split("\\n")
+    place = {"A": 0, "E": 0, "B": 2}.get(proposal["title"], -1)
+    lines[place] += f"# {proposal['title']}" + "\\n" * (place == -1)
+    Path("app.py").write_text("\\n".join(lines))
+    """
+    loop.task(all="test $(grep -o '# [A-E]' app.py | wc -l) = 5")
+    settings = {"checks": {"runs": "test -s app.py"}, "max_attempts": 1}
+    reply = loop.configure(settings, proposer=proposer, builder=loop.agent(builder, count=5)).run()
+    assert reply["met"] and sorted(outcome for _, outcome in outcomes(reply)) == [*["landed"] * 5, "rejected"]
