@@ -26,9 +26,12 @@ class Status(Tool):
 
     only_reads = True  # all that it can record is what git already shows: that submitted work has landed
     view: Literal["briefing", "overview", "ready", "unclaimed", "live", "gaps", "conflicts"] = "briefing"
+    search: str | None = Field(None, description="Instead, find these words in all work")
     limit: int = 20
 
     def run(self, ledger: Ledger) -> Any:
+        if self.search is not None:
+            return ledger.search(self.search, limit=self.limit)
         return {
             "briefing": ledger.prime,
             "overview": ledger.status,
@@ -50,7 +53,9 @@ class Show(Tool):
         id = self.id.strip()
         if id.lower().startswith("sha256:"):
             return {"text": ledger.cat(id).decode(errors="replace")}
-        return {"G": ledger.gap, "R": ledger.run, "I": ledger.interface}.get(id[:1].upper(), ledger.show)(id)
+        if id[:1] in "Rr" and id[1:].isdecimal():
+            return ledger.run(id)
+        return ledger.interface(id) if id.lower().startswith("interface:") else ledger.show(id)
 
 
 class Who(Tool):
@@ -69,7 +74,7 @@ class Propose(Tool):
     reply: it may be the same work. To share a held file, go beside its holder: then only edits to the same lines are
     refused. Reserve a number by providing a key such as migration:0002."""
 
-    title: str
+    title: str | None = None
     check: bool = Field(False, description="Only give the verdict")
 
     def run(self, ledger: Ledger) -> Any:
@@ -78,7 +83,7 @@ class Propose(Tool):
 
 @with_terms(AMENDMENT_TERMS)
 class Amend(Tool):
-    """Add to or drop from a proposal's claims, or leave a note for its builder. The terms are propose's."""
+    """Change a proposal or gap, or leave a note on it. The terms are propose's."""
 
     id: str
     title: str | None = None
@@ -91,10 +96,11 @@ class Amend(Tool):
 
 
 class Take(Tool):
-    """Lease a proposal, or with no id the best ready one. The reply holds all that you need to build it. Using these
-    tools keeps the lease."""
+    """Lease a proposal or gap, or with no id the best ready proposal. The reply holds all that you need to build it.
+    Using these tools keeps the lease."""
 
     id: str | None = None
+    any: bool = Field(False, description="With no id: else the best ready gap")
     lease: str | None = Field(None, description="Such as 30m or 2h")
     can: list[str] = Field([], description="Your capabilities")
     worktree: bool = Field(False, description="Make one to build it in")
@@ -168,6 +174,10 @@ class Gap(Tool):
     title: str
     paths: list[str] = []
     body: str | None = None
+    priority: int | None = None
+    labels: list[str] = []
+    parent: str | None = None
+    after: list[str] = []
     found_in: str | None = Field(None, description="Your proposal")
     blocks: bool = Field(False, description="Your proposal must wait for it")
 

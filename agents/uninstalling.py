@@ -7,13 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from ..client import Ledger
-from ..protocol.errors import BadInput, Failure
+from ..client.replies import Advice
+from ..protocol.errors import BadInput
 from ..protocol.files import write_for_user
 from ..protocol.location import OUTSIDE_GIT_FOLDER
 from ..protocol.text import block, one_line
 
 _HEADING = "# Open work from WorkLedger"
-_FIELDS = ("state", "author", "builder", "reporters", "priority", "paths", "provides", "needs", "after", "fixes")
+_FIELDS = (
+    *("state", "source", "author", "builder", "reporters", "assignee", "priority", "type", "labels", "parent"),
+    *("deferred_until", "paths", "provides", "needs", "after", "depends_on", "fixes"),
+)
 
 
 def write_open_work(ledger: Ledger, file: Path) -> int:
@@ -21,7 +25,7 @@ def write_open_work(ledger: Ledger, file: Path) -> int:
     if file.exists() and not file.read_bytes().startswith(_HEADING.encode()):
         raise BadInput(f"{file} exists and holds something else: name another file with --output")
     proposals = [ledger.show(item["id"]) for item in ledger.list("live", limit=0)["items"]]
-    gaps = [gap for state in ("open", "claimed") for gap in ledger.gaps(state, limit=0)["items"]]
+    gaps = [ledger.gap(gap["id"]) for state in ("open", "claimed") for gap in ledger.gaps(state, limit=0)["items"]]
     lines = [_HEADING, ""]
     for run in (run for run in ledger.runs(limit=0)["items"] if run["state"] == "open"):
         lines += [f"## {run['id']}: {_plain(run['objective'])}", ""]
@@ -32,7 +36,11 @@ def write_open_work(ledger: Ledger, file: Path) -> int:
         notes = [f"{note['agent']}: {note['text']}" for note in (*proposal["notes"], *proposal["rejections"])]
         lines += _item(proposal, [proposal["body_text"] or "", *notes, *proposal["problems"]])
     for gap in gaps:
-        lines += _item(gap, [_body(ledger, gap["body"])])
+        blockers = [_blocker(link) for link in gap["depends_on"] if link["type"] == "blocks"]
+        notes = [f"{note['agent']}: {note['text']}" for note in gap["notes"]]
+        state = gap["state"] + (f" ({gap['why_not_ready']})" if gap["why_not_ready"] else "")
+        shown = {**gap, "state": state, "depends_on": blockers}
+        lines += _item(shown, [gap["body_text"] or "", *notes, *gap["problems"]])
     write_for_user(file, "\n".join(lines).encode())  # the ledger may be deleted next
     return len(proposals) + len(gaps)
 
@@ -51,17 +59,14 @@ def _item(item: Mapping[str, Any], texts: list[str]) -> Iterator[str]:
     yield from (f"## {item['id']}: {_plain(item['title'])}", "")
     for name in _FIELDS:
         if (value := item.get(name)) not in (None, []):
-            yield f"- {name}: {_plain(', '.join(value) if isinstance(value, list) else str(value))}"
+            yield f"- {name.replace('_', ' ')}: {_plain(', '.join(value) if isinstance(value, list) else str(value))}"
     yield ""
     for text in filter(str.strip, texts):
         yield from (*(f"    {line}".rstrip() for line in block(text).strip("\n").split("\n")), "")
 
 
-def _body(ledger: Ledger, hash: str) -> str:
-    try:
-        return ledger.cat(hash).decode(errors="replace")
-    except Failure as failure:
-        return failure.message
+def _blocker(link: Advice) -> str:
+    return " ".join(filter(None, (link["id"], link["source"], f"({link['state']})")))
 
 
 def _plain(text: str) -> str:

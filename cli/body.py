@@ -1,5 +1,6 @@
-"""Reads `--body FILE`."""
+"""Reads `--body FILE` and `-m TEXT`."""
 
+import argparse
 import codecs
 
 from ..protocol.errors import BadInput
@@ -29,6 +30,11 @@ def read_body(file: str | None, flag: str = "--body") -> str | None:
         raise BadInput(f"{place}:{line}: is not UTF-8 text: save it as UTF-8") from None
 
 
-def body_terms(given: str | None) -> dict[str, str | None]:
-    """The Python API's argument for `--body`: its text, or the hash of one that is stored already."""
-    return {"body_hash": given} if given and given.startswith("sha256:") else {"body": read_body(given)}
+def body_terms(arguments: argparse.Namespace) -> dict[str, str | None]:
+    """The Python API's argument for `-m` or `--body`: its text, or the hash of one that is stored already."""
+    given = arguments.body
+    if arguments.message is None:
+        return {"body_hash": given} if given and given.startswith("sha256:") else {"body": read_body(given)}
+    if given is not None:
+        raise BadInput("give -m TEXT or --body FILE, not both", code="usage")
+    return {"body": arguments.message}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import views
+from . import gap_details, views
 from .screen import Screen, Styled
 
 TYPE_CHECKING = False
@@ -53,6 +53,8 @@ def details(out: Screen, briefing: Briefing) -> None:
     if briefing["body_text"]:
         out.heading("Description")
         out.block(briefing["body_text"], "  ")
+    for gap in briefing["gaps"]:
+        gap_details.fixed(out, gap, briefing["body"])
     for note in briefing["notes"]:
         out.heading(f"Note from {note['agent']}, {note['time']}")
         out.block(note["text"], "  ")

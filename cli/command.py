@@ -115,10 +115,25 @@ COMMON = (
     switch("--help", "show this help"),
 )
 PROPOSAL = argument("id", metavar="ID", help="a proposal, such as P1")
+WORK = argument("id", metavar="ID", help="a proposal or a gap, such as P1 or G1, or an imported issue's own id")
 LIMIT = argument("--limit", type=whole_number, default=50, metavar="N", help="most items (default 50; 0 for all)")
 ATTEMPT = argument("--attempt", type=whole_number, metavar="N", help="your attempt (default: the one you took here)")
 BODY = argument("--body", metavar="FILE", help="a longer description: a UTF-8 file, - for stdin, or a sha256:HASH")
-PRIORITY = argument("--priority", type=whole_number, metavar="N", help="lower goes first (default 2)")
+MESSAGE = argument("-m", dest="message", metavar="TEXT", help="that description, inline")
 LEASE = argument("--lease", metavar="DURATION", help="how long the work is yours without activity, such as 30m or 2h")
 CAN = repeated("--can", "can", "CAPABILITY", "something that you can do, which a Work Unit may ask for")
 RUN = argument("--run", metavar="R", help="the run (default: the only open one)")
+FILTERS = (
+    repeated("--label", "labels", "NAME", "only those with this label"),
+    argument("--type", metavar="NAME", help="only those of this type"),
+    argument("--parent", metavar="G", help="only the children of this gap"),
+    argument("--priority", type=whole_number, metavar="N", help="only those of this priority"),
+    argument("--agent", dest="of_agent", metavar="NAME", help="only those that this agent asked for or works on"),
+)
+
+
+def filters(call: Call) -> dict[str, Any]:
+    """Those of FILTERS that were given, under the Python API's names."""
+    given = vars(call.arguments)
+    values = {name: given[name] for name in ("labels", "type", "parent", "priority")} | {"agent": given["of_agent"]}
+    return {name: value for name, value in values.items() if value not in (None, [])}

@@ -12,10 +12,12 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Any
 
-    from ..client.replies import Advice, Coming, Event, Landed, Page, Proposal, Run, Similar
+    from ..client.replies import Advice, Coming, Event, Gap, Landed, Page, Proposal, Run, Similar
 
 _STATE_STYLES = {
     "waiting": "yellow",
+    "blocked": "yellow",
+    "in hand": "cyan",
     "ready": "green",
     "open": "green",
     "building": "cyan",
@@ -30,6 +32,16 @@ def state(name: str) -> Styled:
     return Styled(name, _STATE_STYLES.get(name, "dim"))
 
 
+def state_of(item: Mapping[str, Any]) -> Styled:
+    """A proposal's state, or a gap's standing."""
+    return state(item.get("standing", item["state"]).replace("_", " "))
+
+
+def progress(parent: Gap) -> str:
+    children = parent["progress"] or {"done": 0, "total": 0}
+    return f"{children['done']:,} of {children['total']:,} done"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
@@ -42,7 +54,7 @@ def notices(out: Screen, reply: Mapping[str, Any]) -> None:
 def headline(out: Screen, verb: str, item: Mapping[str, Any]) -> None:
     """What was just done to a proposal or gap, and the state that it is now in."""
     title = item["title"] if out.verbose else shorten(item["title"])
-    out.line(f"{verb} ", Styled(item["id"], "bold"), f": {title} (", state(item["state"]), ")")
+    out.line(f"{verb} ", Styled(item["id"], "bold"), f": {title} (", state_of(item), ")")
 
 
 def as_agent(suggested: str, agent: str | None) -> str:
@@ -115,7 +127,11 @@ def claims(terms: Mapping[str, Any]) -> list[tuple[str, object]]:
     named = ("after", "beside", "resolves", "fixes", "supersedes", "key_results")
     ids = [(name.replace("_", " "), ", ".join(terms[name])) for name in named if terms.get(name)]
     stance = terms.get("stance", "default")
-    return [*listed, *ids, *([] if stance == "default" else [("stance", stance)])]
+    return [*listed, *ids, *([] if stance == "default" else [("stance", stance)]), *kinds(terms)]
+
+
+def kinds(item: Mapping[str, Any]) -> list[tuple[str, object]]:
+    return [("type", item.get("type")), ("labels", ", ".join(item.get("labels", []))), ("parent", item.get("parent"))]
 
 
 def similar(out: Screen, items: Sequence[Similar]) -> None:
@@ -129,9 +145,10 @@ def similar_row(item: Similar) -> list[object]:
 
 
 def advice(depends_on: Sequence[Advice]) -> list[str]:
-    """An imported gap's dependencies, the open ones first."""
-    ordered = sorted(depends_on, key=lambda it: it["state"] in ("closed", "dangling"))
-    return [(it["id"] or it["source"]) + ("" if it["state"] == "open" else f" ({it['state']})") for it in ordered]
+    """What a gap depends on, the open ones first."""
+    blockers = [it for it in depends_on if it["type"] == "blocks"]
+    blockers.sort(key=lambda it: it["state"] in ("closed", "done", "withdrawn", "dangling"))
+    return [f"{it['id'] or it['source']}" + ("" if it["state"] == "open" else f" ({it['state']})") for it in blockers]
 
 
 def event_row(out: Screen, event: Event) -> list[object]:

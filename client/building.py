@@ -1,4 +1,4 @@
-"""Attempts, verdicts and gaps. A Ledger remembers the number of each attempt that it took."""
+"""Attempts and verdicts. A Ledger remembers the number of each attempt that it took."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from .replies import Briefing, Gap, Landed, OutsideClaims, Page, Proposal, ReportedGap, Taken, Verdict
+    from .replies import Briefing, Landed, OutsideClaims, Page, Proposal, Taken, Verdict
 
 
 class Building(Connection):
@@ -20,17 +20,19 @@ class Building(Connection):
         *,
         lease: str | None = None,
         can: Sequence[str] = (),
+        any: bool = False,
         worktree: bool = False,
         here: bool = False,
         on: str | None = None,
     ) -> Taken:
         """Leases the next milestone of `id`, or of the best ready work. Raises NotFound when nothing is ready.
 
+        A gap is proposed and taken in one step. With `any`, the best ready gap is, if no proposal is ready.
         A Work Unit goes only to a builder that has its capabilities, in `can` or in the agent's settings.
         `worktree` makes a branch and a worktree for it. `here` moves your running attempt to this worktree.
         `on` names submitted work that `id` waits for or stands beside, to start from its commit and land after it.
         """
-        reply = self._call("take", id=id, lease=lease, can=can, worktree=worktree, here=here, on=on)
+        reply = self._call("take", id=id, lease=lease, can=can, any=any, worktree=worktree, here=here, on=on)
         return self._remember_attempt(reply)
 
     def renew(self, id: str, *, lease: str | None = None, attempt: int | None = None) -> Proposal:
@@ -137,31 +139,3 @@ class Building(Connection):
     def sync(self) -> Page[Landed]:
         """Accepts submitted work that was merged, squashed or rebased onto the target branch."""
         return self._call("sync")
-
-    def report_gap(
-        self,
-        title: str,
-        *,
-        paths: Sequence[str | os.PathLike[str]] = (),
-        body: str | None = None,
-        body_hash: str | None = None,
-        priority: int | None = None,
-        found_in: str | None = None,
-        blocks: bool = False,
-        attempt: int | None = None,
-    ) -> ReportedGap:
-        """Reports work outside one's claims. With `blocks`, the proposal `found_in` waits until the gap closes."""
-        return self._call(
-            "gap_report",
-            title=title,
-            paths=paths,
-            body=body,
-            body_hash=body_hash,
-            priority=priority,
-            found_in=found_in,
-            blocks=blocks,
-            attempt=self._attempt(found_in or "", attempt),
-        )
-
-    def close_gap(self, id: str) -> Gap:
-        return self._call("gap_close", id=id)

@@ -28,6 +28,9 @@ if TYPE_CHECKING:
         share: bool
         exclusive: bool
         priority: int | None
+        labels: Sequence[str]
+        type: str | None
+        parent: str | None  # a gap, or `none`
         body: str | None
         body_hash: str | None  # a body that is already stored
 
@@ -43,18 +46,22 @@ if TYPE_CHECKING:
     class Amendment(Terms, total=False):
         title: str | None
         drop_paths: Sequence[str | os.PathLike[str]]
+        drop_labels: Sequence[str]
         drop_needs: Sequence[str]
         drop_after: Sequence[str]
 
 
 class Proposing(Connection):
     def propose(
-        self, title: str, *, take: bool = False, lease: str | None = None, **terms: Unpack[ProposalTerms]
+        self, title: str | None = None, *, take: bool = False, lease: str | None = None, **terms: Unpack[ProposalTerms]
     ) -> Proposed:
-        """Registers a proposal, or raises Refused. Repeating a request returns the first id while that is live."""
+        """Registers a proposal, or raises Refused. Repeating a request returns the first id while that is live.
+
+        With no title it has the title, text, priority and paths of the first gap in `fixes`.
+        """
         return self._remember_attempt(self._call("propose", title=title, take=take, lease=lease, **terms))
 
-    def check(self, title: str, **terms: Unpack[ProposalTerms]) -> Checked:
+    def check(self, title: str | None = None, **terms: Unpack[ProposalTerms]) -> Checked:
         """Gives `propose`'s verdict and writes nothing."""
         return self._call("check", title=title, **terms)
 
@@ -112,11 +119,11 @@ class Proposing(Connection):
         return {"items": items, "total": len(items)}
 
     def amend(self, id: str, *, attempt: int | None = None, **changes: Unpack[Amendment]) -> Proposed:
-        """Adds to a proposal's lists, drops from them, or replaces its title, body, priority or stance."""
+        """Adds to a proposal's or a gap's lists, drops from them, or replaces its other fields. A gap gives a Gap."""
         return self._call("amend", id=id, attempt=attempt, remembered_attempt=self._attempt(id, None), **changes)
 
     def note(self, id: str, text: str) -> Proposal:
-        """Leaves a note for whoever builds the proposal."""
+        """Leaves a note for whoever builds the proposal, or a comment on a gap, which then gives a Gap."""
         return self._call("note", id=id, text=text)
 
     def withdraw(self, id: str, reason: Literal["duplicate", "unneeded", "abandoned"] = "abandoned") -> Proposal:

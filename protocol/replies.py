@@ -8,6 +8,8 @@ from __future__ import annotations
 from typing import Any, Generic, Literal, NotRequired, TypedDict, TypeVar
 
 State = Literal["waiting", "ready", "building", "submitted", "done", "stuck", "withdrawn"]
+# Whether a gap is offered. Of several reasons why it is not, the first one here is given.
+Standing = Literal["closed", "claimed", "not_work", "blocked", "deferred", "in_hand", "parent", "ready"]
 Item = TypeVar("Item")
 
 
@@ -65,6 +67,9 @@ class Proposal(TypedDict):
     run: str | None
     key_results: list[str]
     priority: int
+    labels: list[str]
+    type: str | None
+    parent: str | None  # a gap
     milestone: int
     milestones: list[str]  # titles of milestones 1..n
     attempt: int
@@ -202,6 +207,7 @@ class Briefing(Proposal):
     unit: dict[str, Any] | None  # the Work Unit that it was proposed from
     waiting_on: list[Wait]
     dependents: list[str]
+    gaps: list[GapDetail]  # those that it fixes
     notes: list[Note]
     rejections: list[Setback]
     attempts: list[Attempt]  # the last 20, oldest first
@@ -274,11 +280,12 @@ class Holder(TypedDict):
 
 
 class Advice(TypedDict):
-    """What an imported gap depended on in its tracker. It blocks nothing here."""
+    """A gap's blocker or parent."""
 
-    source: str
+    source: str | None  # its id in the tracker that it was imported from
     id: str | None  # None when no imported issue has that id
-    state: str  # the gap's, or `dangling`
+    state: str  # the gap's or the proposal's, or `dangling`
+    type: Literal["blocks", "parent-child"]
 
 
 class Origin(TypedDict):
@@ -297,18 +304,63 @@ class Unclaimed(TypedDict):
     depends_on: NotRequired[list[Advice]]
 
 
+class Progress(TypedDict):
+    done: int
+    total: int
+
+
 class Gap(Origin):
     id: str
     title: str
     state: Literal["open", "claimed", "closed"]
+    standing: Standing
     reporters: list[str]
     paths: list[str]
     body: str
     priority: int
+    labels: list[str]
+    type: str | None
+    parent: str | None
+    progress: Progress | None  # of its children
     proposal: str | None  # the one that claims or fixed it
-    blocks: list[str]
+    blocks: list[str]  # proposals that wait for it
+    blocked_by: list[str]  # live work that it or a parent waits for
+    deferred_until: str | None
+    assignee: str | None  # in the tracker that it was imported from
+    close_reason: str | None
     created_at: str
     details: dict[str, str]  # its other fields in that tracker
+
+
+class GapDetail(Gap):
+    why_not_ready: str | None  # while it is open and unclaimed
+    body_text: str | None  # None when the store has lost it: see `problems`
+    notes: list[Note]  # imported comments too
+    children: list[Similar]  # the first 100, with the unfinished ones first
+    dependents: list[str]  # open gaps that wait for it
+    problems: list[str]
+
+
+class AmendedGap(Gap):
+    notices: list[str]
+
+
+class ReportedGap(AmendedGap):
+    created: bool
+    similar: list[Similar]
+
+
+class ReadyWork(Page["Ready"]):
+    ready_gaps: int  # how many gaps `take(any=True)` could fall back on
+
+
+class Match(Similar):
+    source: str | None
+    excerpt: str | None  # None where the id or title holds all the words
+
+
+class Found(Page[Match]):
+    is_counted: bool  # False where counting stopped, so that more than `total` may match
 
 
 class Imported(TypedDict):
@@ -317,14 +369,16 @@ class Imported(TypedDict):
     open: int
     closed: int
     already_imported: int
-    differences: list[dict[str, str]]  # source, id, kind and message of each that changed since it was imported
+    differences: list[dict[str, Any]]  # source, id, kind, fields and message of what changed since the last import
     dangling: list[dict[str, str]]  # source and depends_on of each link to an issue that is not in the file
     skipped: list[dict[str, Any]]  # line, reason, and whether that is a fault of the file
+    ready: int  # gaps that can now be taken
 
 
-class ReportedGap(Gap):
-    created: bool
-    similar: list[Similar]
+class ExportedBacklog(TypedDict):
+    file: str
+    issues: int
+    problems: list[str]  # bodies that could not be read, and so are not in the file
 
 
 class KeyResult(TypedDict):

@@ -58,10 +58,10 @@ class EarlierItems:
 
     def add(self, title: str, id: str | None) -> None:
         """`id` is None for an item that was refused."""
-        self._ids[_folded(title)] = self._ids.get(_folded(title)) or id
+        self._ids[folded_title(title)] = self._ids.get(folded_title(title)) or id
 
     def __contains__(self, name: str) -> bool:
-        return not _ID.fullmatch(name) and _folded(name) in self._ids
+        return not _ID.fullmatch(name) and folded_title(name) in self._ids
 
     def without_titles(self, terms: dict[str, Any]) -> dict[str, Any]:
         return terms | {term: [it for it in terms[term] if it not in self] for term in ORDERING_TERMS if term in terms}
@@ -73,21 +73,26 @@ class EarlierItems:
     def _id(self, name: str) -> str:
         if name not in self:
             return name
-        if id := self._ids[_folded(name)]:
+        if id := self._ids[folded_title(name)]:
             return id
         raise NotFound(f"it is ordered against {quoted(name)}, which was refused")
 
 
-def _folded(title: str) -> str:
+def folded_title(title: str) -> str:
     return " ".join(title.casefold().split())
 
 
-def read_proposals(path: Path) -> list[tuple[str, ProposalRequest]]:
+def read_requests(path: Path) -> list[tuple[str, ProposalRequest]]:
     """Every request in a file with its place, or one BadInput for the first fault."""
     entries = [entry for document in read_documents(path) for entry in entries_of(document)]
     if not entries:
         raise BadInput(f"{path}: holds no proposal")
-    requests = [(entry.place, _request(entry)) for entry in entries]
+    return [(entry.place, _request(entry)) for entry in entries]
+
+
+def read_proposals(path: Path) -> list[tuple[str, ProposalRequest]]:
+    """As `read_requests`, where an item may be ordered only against a proposal or an earlier item."""
+    requests = read_requests(path)
     earlier = EarlierItems()
     for place, request in requests:
         for term in ORDERING_TERMS:

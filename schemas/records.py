@@ -56,7 +56,6 @@ class GapRecord(Record):
     close_reason: str = ""
     terms: dict[str, Any] = Field(default_factory=dict)  # what else a plan said, for the proposal that takes it
     source: str | None = None  # its id in the tracker that it was imported from
-    depends_on: list[str] = Field(default_factory=list)
     original: dict[str, Any] = Field(default_factory=dict)  # the issue there, whole; format 1 has only `details`
     details: dict[str, str] = Field(default_factory=dict)  # its other fields there, as text
 

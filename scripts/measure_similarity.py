@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from workledger.daemon.index.similarity import SCHEMA, nearest, remember
-from workledger.schemas.beads import read_export
+from workledger.schemas.backlog.beads import read_export
+from workledger.schemas.backlog.issue import read_issue
 
 Item = tuple[str, str, str]  # id, title, body
 LARGE = 10_000
@@ -70,7 +71,10 @@ def main() -> None:
     parser.add_argument("backlogs", nargs="?", type=Path, default=default)
     folder = parser.parse_args().backlogs
     beads, bwrb = (
-        [(issue.id, issue.title, issue.body) for issue in read_export((folder / name).read_bytes()).issues]
+        [
+            (issue.id, issue.title, issue.body)
+            for issue in (read_issue(entry.fields) for entry in read_export((folder / name).read_bytes()).entries)
+        ]
         for name in ("beads.jsonl", "bwrb.jsonl")
     )
     pairs = [json.loads(line) for line in (folder / "beads-duplicates.jsonl").read_bytes().splitlines()]

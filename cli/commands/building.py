@@ -3,24 +3,34 @@
 import shlex
 
 from .. import briefing, views
-from ..command import ATTEMPT, CAN, LEASE, PROPOSAL, Call, Reply, argument, command, repeated
+from ..command import ATTEMPT, CAN, LEASE, PROPOSAL, Call, Reply, argument, command, repeated, switch
 
 
 @command(
     "take",
-    argument("id", nargs="?", metavar="ID", help="a proposal (default: the best that is ready)"),
+    argument("id", nargs="?", metavar="ID", help="a proposal or a gap (default: the best proposal that is ready)"),
+    switch("--any", "if no proposal is ready, the best gap that is"),
     LEASE,
     CAN,
     argument("--worktree", action="store_true", help="make a branch and a worktree to build it in"),
     argument("--here", action="store_true", help="move your running attempt to this worktree"),
     argument("--on", metavar="OTHER", help="start on this submitted work, which it waits for or stands beside"),
-    examples=["take", "take P1 --worktree", "take P2 --on P1", "take P1 --lease 2h", "take --can python --can docker"],
+    examples=[
+        "take",
+        "take --any",
+        "take G6",
+        "take P1 --worktree",
+        "take P2 --on P1",
+        "take P1 --lease 2h",
+        "take --can python --can docker",
+    ],
 )
 def take(call: Call) -> Reply:
-    """It prints all that a builder needs. With nothing ready, the exit code is 4."""
+    """It prints all that a builder needs. A gap is proposed and taken in one step.
+    With nothing ready, the exit code is 4."""
     given = call.arguments
     reply = call.ledger.take(
-        given.id, lease=given.lease, can=given.can, worktree=given.worktree, here=given.here, on=given.on
+        given.id, lease=given.lease, can=given.can, any=given.any, worktree=given.worktree, here=given.here, on=given.on
     )
     views.headline(call.out, "Took", reply)
     briefing.taken(call.out, reply, given.agent)

@@ -44,12 +44,20 @@ def audit(call: Call) -> Reply:
 
 @command(
     "export",
-    argument("file", metavar="FILE", help="the ZIP file to write"),
+    argument("file", metavar="FILE", help="the file to write"),
+    argument("--format", choices=("ledger", "beads"), type=str.lower, default="ledger", help="default: ledger"),
     switch("--force", "replace the file if it exists"),
-    examples=["export ../ledger.zip"],
+    examples=["export ../ledger.zip", "export issues.jsonl --format beads"],
 )
 def export(call: Call) -> Reply:
-    """The file holds the signed transactions and the bodies, and no keys: back those up by themselves."""
+    """The ledger is a ZIP file of the signed transactions and the bodies, and no keys: back those up by themselves.
+    With --format beads, it is the backlog and the live proposals, as JSON Lines for `bd import`."""
+    if call.arguments.format == "beads":
+        backlog = call.ledger.export_beads(call.arguments.file, force=call.arguments.force)
+        call.out.line(f"Wrote {count(backlog['issues'], 'issue')} to {backlog['file']}.")
+        for problem in backlog["problems"]:
+            call.err.line(Styled("Left out: ", "yellow"), problem)
+        return backlog
     reply, out = call.ledger.export(call.arguments.file, force=call.arguments.force), call.out
     out.line(f"Wrote {reply['file']}.")
     out.fields([("blocks", reply["blocks"] or "none: the network keeps them"), ("bodies", reply["bodies"])])

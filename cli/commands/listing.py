@@ -2,7 +2,7 @@
 
 from ...protocol.text import few
 from .. import views
-from ..command import LIMIT, Call, Reply, argument, command, whole_number
+from ..command import FILTERS, LIMIT, Call, Reply, argument, command, filters, whole_number
 from ..screen import Styled
 
 _STATES = ("waiting", "ready", "building", "submitted", "done", "stuck", "withdrawn", "live")
@@ -12,15 +12,16 @@ _STATES = ("waiting", "ready", "building", "submitted", "done", "stuck", "withdr
     "list",
     argument("--state", choices=_STATES, type=str.lower, metavar="S", help=f"only one of: {', '.join(_STATES)}"),
     argument("--run", metavar="R", help="only those of this run"),
+    *FILTERS,
     LIMIT,
-    examples=["list", "list --state live --limit 0", "list --run R1 --json"],
+    examples=["list", "list --state live --limit 0", "list --run R1 --json", "list --label payments --agent ada"],
 )
 def list_proposals(call: Call) -> Reply:
     """AGENT is the builder, or else the author. Live means neither done nor withdrawn."""
     given = call.arguments
-    reply = call.ledger.list(given.state, run=given.run, limit=given.limit)
+    reply = call.ledger.list(given.state, run=given.run, limit=given.limit, **filters(call))
     empty = "No proposals yet. Make one with `workledger propose TITLE --path PATH`."
-    if given.state or given.run:
+    if given.state or given.run or filters(call):
         empty = "No proposal matches. `workledger list` shows them all."
     views.page(call.out, reply, views.PROPOSAL_HEADER, [views.proposal_row(item) for item in reply["items"]], empty)
     return reply
@@ -31,13 +32,16 @@ def ready(call: Call) -> Reply:
     """The best comes first: by priority, then by how much it unblocks, then by age."""
     reply = call.ledger.ready(limit=call.arguments.limit)
     empty = "Nothing is ready. `workledger status` shows what is under way, and `workledger unclaimed` what is wanted."
+    if gaps := reply["ready_gaps"]:
+        empty = f"No proposal is ready, but {views.count(gaps, 'gap')} {'is' if gaps == 1 else 'are'}. "
+        empty += "`workledger take --any` takes the best, and `workledger gap list --ready` lists them."
     views.page(call.out, reply, views.PROPOSAL_HEADER, [views.proposal_row(item) for item in reply["items"]], empty)
     return reply
 
 
 @command("unclaimed", LIMIT, examples=["unclaimed"])
 def unclaimed(call: Call) -> Reply:
-    """That is unmet key results, open gaps and needed keys that no live proposal serves.
+    """That is unmet key results, ready gaps and needed keys that no live proposal serves.
     A proposal claims one with --kr, --fixes or --provides."""
     reply = call.ledger.unclaimed(limit=call.arguments.limit)
     rows = [
@@ -47,12 +51,11 @@ def unclaimed(call: Call) -> Reply:
             None if item["title"] == item["id"] else item["title"],
             item.get("run") or few(item.get("needed_by", []), 5),
             item.get("source"),
-            few(views.advice(item.get("depends_on", []))),
         )
         for item in reply["items"]
     ]
-    empty = "Nothing is unclaimed: no key result, gap or needed key lacks a proposal."
-    views.page(call.out, reply, ("KIND", "ID", "TITLE", "FOR", "SOURCE", "DEPENDS ON"), rows, empty)
+    empty = "Nothing is unclaimed: no key result, ready gap or needed key lacks a proposal."
+    views.page(call.out, reply, ("KIND", "ID", "TITLE", "FOR", "SOURCE"), rows, empty)
     return reply
 
 
@@ -99,6 +102,25 @@ def conflicts(call: Call) -> Reply:
 
 
 @command(
+    "search",
+    argument("text", nargs="+", metavar="TEXT", help='words that must all be there; "two words" for a phrase'),
+    argument("--limit", type=whole_number, default=20, metavar="N", help="most items (default 20; 0 for all)"),
+    examples=["search refund", "search bd-5ua", "search '\"connection pool\" leak'"],
+)
+def search(call: Call) -> Reply:
+    """It looks through ids, titles, bodies and notes, of closed work too, and ignores case and accents.
+    Matches in an id or title come first, and then the newest."""
+    reply = call.ledger.search(" ".join(call.arguments.text), limit=call.arguments.limit)
+    rows = [[*views.similar_row(item), item["source"], item["excerpt"]] for item in reply["items"]]
+    empty = "Nothing has those words. `workledger similar` finds work that says it in others."
+    counted = reply if reply["is_counted"] else {**reply, "total": len(rows)}
+    views.page(call.out, counted, ("ID", "STATE", "TITLE", "SOURCE", "FOUND IN"), rows, empty)
+    if not reply["is_counted"]:
+        call.out.line(Styled(f"{reply['total']:,} or more match. Add a word, or --limit 0 to see them all.", "dim"))
+    return reply
+
+
+@command(
     "similar",
     argument("text", metavar="TEXT", help="a title or a few words"),
     argument("--limit", type=whole_number, default=10, metavar="N", help="most items (default 10; 0 for all)"),
@@ -115,12 +137,21 @@ def similar(call: Call) -> Reply:
 @command(
     "log",
     argument("id", nargs="?", metavar="ID", help="only the events of this proposal, gap or run"),
+    argument("--since", metavar="WHEN", help="the first ones after an event's number, a date (UTC), or such as 1d ago"),
     LIMIT,
-    examples=["log", "log P1", "log --limit 0 --json"],
+    examples=["log", "log P1", "log --since 1d", "log --limit 0 --json"],
 )
 def log(call: Call) -> Reply:
     """The oldest of them comes first."""
-    reply = call.ledger.log(call.arguments.id, limit=call.arguments.limit)
+    since = call.arguments.since
+    since = int(since) if since and since.isdecimal() and len(since) < 10 else since
+    reply = call.ledger.log(call.arguments.id, since=since, limit=call.arguments.limit)
     rows = [views.event_row(call.out, event) for event in reply["items"]]
-    views.page(call.out, reply, ("#", "TIME", "AGENT", "EVENT", "ID", "ABOUT"), rows, "Nothing has happened yet.")
+    views.page(
+        call.out,
+        reply,
+        ("#", "TIME", "AGENT", "EVENT", "ID", "ABOUT"),
+        rows,
+        f"Nothing has happened {'yet' if since is None else 'since'}.",
+    )
     return reply

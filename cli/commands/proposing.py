@@ -8,7 +8,7 @@ from ...protocol.text import command as command_line
 from ...protocol.text import few, option, shorten
 from .. import briefing, views
 from ..body import body_terms
-from ..command import ATTEMPT, BODY, PROPOSAL, Argument, Call, Reply, argument, command, flag_of
+from ..command import ATTEMPT, BODY, MESSAGE, WORK, Argument, Call, Reply, argument, command, flag_of
 from ..screen import Screen, Styled
 
 TYPE_CHECKING = False
@@ -20,7 +20,7 @@ _MOST_ECHOED = 8
 
 
 def _flags(terms: Sequence[Term]) -> list[Argument]:
-    return [BODY if term.flag == BODY.name else flag_of(term) for term in terms if term.flag]
+    return [*(BODY if term.flag == BODY.name else flag_of(term) for term in terms if term.flag), MESSAGE]
 
 
 _REQUEST = (
@@ -39,6 +39,7 @@ _REQUEST = (
         "propose 'Accounts' --path src/accounts --provides interface:Account --kr KR1",
         "propose 'Account page' --path web/account --needs interface:Account --body plan.md",
         "propose 'Round fees down' --path src/fees.py --queue",
+        "propose --fixes G6",
         "propose --file plan.yaml",
     ],
 )
@@ -71,7 +72,8 @@ def check(call: Call) -> Reply:
     except Refused as refusal:
         if "body" in terms and refusal.next:  # a check stores no body, so its advice has no hash to quote
             verb = command_line("propose")
-            with_body = command_line("propose", *option("--body", call.arguments.body))
+            flag, text = ("-m", terms["body"]) if call.arguments.body is None else ("--body", call.arguments.body)
+            with_body = command_line("propose", *option(flag, text))
             refusal.details["next"] = [
                 with_body + step.removeprefix(verb) if step.startswith(verb) else step for step in refusal.next
             ]
@@ -84,25 +86,34 @@ def check(call: Call) -> Reply:
 
 @command(
     "amend",
-    PROPOSAL,
+    WORK,
     argument("--title", metavar="TITLE", help="a new title"),
     *_flags(AMENDMENT_TERMS),
     ATTEMPT,
-    examples=["amend P1 --path tests/test_fees.py", "amend P2 --drop-after P1 --drop-path src/db.py --priority 0"],
+    examples=[
+        "amend P1 --path tests/test_fees.py",
+        "amend P2 --drop-after P1 --drop-path src/db.py --priority 0",
+        "amend G3 --label payments --parent G1 --after G2",
+    ],
 )
 def amend(call: Call) -> Reply:
-    """Lists are added to; the title, body and priority are replaced. The gate applies again."""
+    """Lists are added to, and the other fields are replaced. For a proposal the gate applies again.
+    A gap has a title, text, paths, priority, labels, type and parent, and waits for what --after names."""
     given = call.arguments
-    reply = call.ledger.amend(given.id, title=given.title, attempt=given.attempt, **_values(call, AMENDMENT_TERMS))
+    reply: Any = call.ledger.amend(given.id, title=given.title, attempt=given.attempt, **_values(call, AMENDMENT_TERMS))
     views.headline(call.out, "Amended", reply)
-    _admitted(call.out, reply)
+    if reply["id"].startswith("G"):
+        call.out.fields([*views.kinds(reply), ("depends on", views.advice(reply["depends_on"]))])
+        views.notices(call.out, reply)
+    else:
+        _admitted(call.out, reply)
     return reply
 
 
 def _request(call: Call) -> dict[str, Any]:
     given = call.arguments
-    if given.title is None and given.file is None:
-        raise BadInput("give a TITLE, or --file FILE", code="usage")
+    if given.title is None and given.file is None and not given.fixes:
+        raise BadInput("give a TITLE, --fixes G or --file FILE", code="usage")
     if given.title is not None and given.file is not None:
         raise BadInput("give a TITLE or --file FILE, not both", code="usage")
     if given.unit is not None and given.file is None:
@@ -115,7 +126,7 @@ def _request(call: Call) -> dict[str, Any]:
 def _values(call: Call, terms: Sequence[Term]) -> dict[str, Any]:
     """The flags that were given, under the Python API's names."""
     values = {term.name: getattr(call.arguments, term.name) for term in terms if term.flag not in ("", BODY.name)}
-    values |= body_terms(call.arguments.body)
+    values |= body_terms(call.arguments)
     return {name: value for name, value in values.items() if value is not None and value is not False and value != []}
 
 

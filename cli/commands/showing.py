@@ -2,26 +2,36 @@
 
 from __future__ import annotations
 
-from ...protocol.errors import BadInput, Failure, NotFound
-from ...protocol.text import shorten
-from .. import briefing, views
+from ...protocol.errors import Failure, NotFound
+from .. import briefing, gap_details, views
 from ..command import Call, Reply, argument, command
-from ..screen import Styled
+from ..screen import Screen, Styled
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ...client.replies import Detail
 
 _LATEST_EVENTS = 10
 
 
 @command(
     "show",
-    argument("id", metavar="ID", help="a proposal, gap or run, such as P1, G1 or R1"),
-    examples=["show P1", "show G2", "show R1 --verbose"],
+    argument("id", metavar="ID", help="a proposal, gap or run, such as P1, G1 or R1, or an imported issue's own id"),
+    examples=["show P1", "show G2", "show bd-5ua", "show R1 --verbose"],
 )
 def show(call: Call) -> Reply:
-    """For a proposal that waits, it says why."""
+    """For a proposal or gap that waits, it says why."""
     id = call.arguments.id.strip()
-    if not (shower := {"P": _proposal, "G": _gap, "R": _run}.get(id[:1].upper())):
-        raise BadInput(f"{shorten(id)!r} is not an id: write one such as P1, G1 or R1")
-    return shower(call, id)
+    if id[:1] in "Rr" and id[1:].isdecimal():
+        return _run(call, id)
+    reply: Any = call.ledger.show(id)
+    if reply["id"].startswith("G"):
+        gap_details.shown(call.out, reply)
+    else:
+        _proposal(call.out, reply)
+    return reply
 
 
 @command(
@@ -57,8 +67,7 @@ def cat(call: Call) -> Reply:
         return reply | {"base64": binascii.b2a_base64(content, newline=False).decode()}
 
 
-def _proposal(call: Call, id: str) -> Reply:
-    reply, out = call.ledger.show(id), call.out
+def _proposal(out: Screen, reply: Detail) -> None:
     out.line(Styled(reply["id"], "bold"), f": {reply['title']} (", views.state(reply["state"]), ")")
     briefing.details(out, reply)
     views.coming(call.out, reply["conflicts"])
@@ -67,30 +76,6 @@ def _proposal(call: Call, id: str) -> Reply:
     out.table([views.event_row(out, event) for event in history], indent="  ")
     if len(history) < len(reply["history"]):
         out.commands("For the earlier events:", [f"workledger log {reply['id']} --limit 0"])
-    return reply
-
-
-def _gap(call: Call, id: str) -> Reply:
-    reply, out = call.ledger.gap(id), call.out
-    out.line(Styled(reply["id"], "bold"), f": {reply['title']} (", views.state(reply["state"]), ")")
-    out.fields(
-        [
-            ("reported by", ", ".join(reply["reporters"])),
-            ("reported", reply["created_at"]),
-            ("priority", reply["priority"]),
-            ("paths", reply["paths"]),
-            ("proposal", reply["proposal"]),
-            ("blocks", ", ".join(reply["blocks"])),
-            ("source", reply["source"]),
-            ("depends on", views.advice(reply["depends_on"])),
-            ("body", reply["body"] if out.verbose else None),
-        ]
-    )
-    _stored(call, "Description", reply["body"])
-    if reply["details"]:
-        out.heading("As it was imported")
-        out.fields((name.replace("_", " "), value.splitlines()) for name, value in reply["details"].items())
-    return reply
 
 
 def _run(call: Call, id: str) -> Reply:

@@ -1,17 +1,17 @@
 """`note`, `withdraw` and `park`."""
 
 from .. import views
-from ..command import PROPOSAL, Call, Reply, argument, command
+from ..command import PROPOSAL, WORK, Call, Reply, argument, command
 
 
 @command(
     "note",
-    PROPOSAL,
+    WORK,
     argument("text", metavar="TEXT", help="the note"),
-    examples=["note P1 'The rounding rule is in docs/fees.md'"],
+    examples=["note P1 'The rounding rule is in docs/fees.md'", "note G2 'Seen again on Windows'"],
 )
 def note(call: Call) -> Reply:
-    """Whoever takes or shows the proposal sees its notes."""
+    """Whoever takes or shows the proposal or gap sees its notes."""
     reply = call.ledger.note(call.arguments.id, call.arguments.text)
     views.headline(call.out, "Left a note on", reply)
     return reply
@@ -42,5 +42,5 @@ def park(call: Call) -> Reply:
     for a day, so that abandoned work blocks nobody."""
     reply = call.ledger.park(call.arguments.id)
     views.headline(call.out, "Parked", reply)
-    call.out.line(f"It is kept as gap {reply['gap']}, which a proposal claims with --fixes {reply['gap']}.")
+    call.out.line(f"It is kept as gap {reply['gap']}, which `workledger take {reply['gap']}` takes up again.")
     return reply

@@ -28,13 +28,15 @@ _RECORD_OF_EVENT: dict[str, _Kind] = {
     "InterfacePublished": records.InterfaceRecord,
     "GapOpened": records.GapRecord,
     "GapReported": records.GapRecord,
+    "GapAmended": records.GapChangeRecord,
     "RefusalRecorded": records.RefusalRecord,
 }
-_RECORD_OF_FIELD: dict[str, _Kind] = {"interfaces": records.InterfaceRecord}
+_RECORD_OF_FIELD: dict[str, _Kind] = {"interfaces": records.InterfaceRecord, "imported": records.GapRecord}
 # A hash in any other field of a record names a body, so a new field is covered without being listed.
 _WORDS = {"title", "text", "message", "objective", "description", "name", "id", "command", "check", "checks"}
-_CLAIMS = {"paths", "keys", "milestones", "source", "depends_on", "document_path"}
-_NOT_BODIES = _WORDS | _CLAIMS | {"request", "commit", "change"}
+_CLAIMS = {"paths", "keys", "milestones", "source", "document_path"}
+_OF_A_GAP = {"labels", "type", "parents", "blockers", "status", "assignee", "close_reason", "terms", "added", "dropped"}
+_NOT_BODIES = _OF_A_GAP | {"original", "details"} | _WORDS | _CLAIMS | {"request", "commit", "change"}
 _HASH = re.compile("(?:sha256:)?[0-9a-f]{64}")
 
 

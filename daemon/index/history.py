@@ -50,6 +50,11 @@ def log(index: Index, subject: str | None, since: int | None, limit: int, *, fol
     return sorted(events, key=lambda event: event.number), total
 
 
+def last_before(index: Index, time: int) -> int:
+    """The number of the last event before this time, or 0."""
+    return index.value("SELECT number FROM events WHERE time < ? ORDER BY number DESC LIMIT 1", time) or 0
+
+
 def mentions(index: Index, hash: str) -> bool:
     """Whether an event, a proposal or a gap names this body."""
     places = {"events": "fields", "proposals": "record", "gaps": "record"}

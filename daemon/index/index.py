@@ -52,7 +52,8 @@ class Index(Database):
 
     def plain_tables(self) -> list[str]:
         """All but those that FTS5 keeps for itself."""
-        return self.column("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'similar_search%'")
+        own = "name NOT GLOB 'similar_search*' AND name NOT GLOB 'text_search_*'"
+        return self.column(f"SELECT name FROM sqlite_master WHERE type = 'table' AND {own}")
 
     def is_well_formed(self) -> bool:
         """Whether the pages and the schema are sound. Clearing mends neither."""

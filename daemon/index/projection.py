@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 
 from ...ledger.events import Event
-from ...ledger.names import title_hash
-from ...offchain.store import EMPTY
-from ...schemas.records import GapRecord, RunRecord
+from ...schemas.records import RunRecord
 from ..state.bodies import Bodies
 from .body_reader import BodyReader
 from .dependencies import Dependencies
+from .gap_projection import GapProjection
 from .index import Index
 from .proposal_projection import ProposalProjection
 
@@ -20,6 +19,7 @@ class Projection:
         self._index = index
         self._reader = BodyReader(index, bodies)
         self._dependencies = Dependencies(index)
+        self._gaps = GapProjection(index, self._reader, self._dependencies)
         self._handlers = {
             "Founded": lambda event: index.set_meta("owner", event.actor),
             "Configured": self._configured,
@@ -28,8 +28,7 @@ class Projection:
             "RunStarted": self._run_started,
             "KeyResultSet": self._key_result_set,
             "RunEnded": lambda event: index.update("runs", event.fields["run"], ended_at=event.time),
-            "GapOpened": self._gap_opened,
-            "GapClosed": self._gap_closed,
+            **self._gaps.handlers,
             **ProposalProjection(index, self._reader, self._dependencies).handlers,
         }
 
@@ -41,6 +40,7 @@ class Projection:
             latest |= {f"{event.contract} events": event.sequence, "time": event.time}
             if handler := self._handlers.get(event.name):
                 handler(event)
+            self._gaps.follow(event)
         for name, value in latest.items():
             self._index.set_meta(name, value)
         self._dependencies.recount()
@@ -82,24 +82,3 @@ class Projection:
     def _key_result_set(self, event: Event) -> None:
         values = (event.fields[field] for field in ("met", "evidence", "run", "index"))
         self._index.run("UPDATE key_results SET met = ?, evidence = ? WHERE run = ? AND position = ?", *values)
-
-    def _gap_opened(self, event: Event) -> None:
-        id, key, document = (event.fields[field] for field in ("gap", "key", "document"))
-        gap = self._reader.read(GapRecord, document) or GapRecord(title=BodyReader.placeholder(document), body=EMPTY)
-        self._index.insert(
-            "gaps",
-            id=id,
-            key=key,
-            title_hash=title_hash(gap.title),
-            origin=event.fields["origin"],
-            priority=min(max(gap.priority, 0), 255),
-            source=gap.source,
-            record=gap.encode().decode(),
-            created_at=event.time,
-        )
-        self._index.insert("keys", key=key, label=f"gap:G{id}")
-        self._reader.make_searchable(f"G{id}", gap.title, gap.body)
-
-    def _gap_closed(self, event: Event) -> None:
-        self._index.update("gaps", event.fields["gap"], closed=True)
-        self._dependencies.reconsider(self._index.value("SELECT key FROM gaps WHERE id = ?", event.fields["gap"]))

@@ -94,7 +94,7 @@ class ProposalProjection:
             index.run("UPDATE keys SET holder = ? WHERE key = ?", id, key)
             self._dependencies.reconsider(key)
         self._dependencies.replace(id, terms)
-        self._reader.make_searchable(f"P{id}", record.title, record.body)
+        self._reader.make_searchable(f"P{id}", record, self._reader.text(record.body))
 
     def _hold_paths(self, id: int, terms: Terms, declared: Sequence[str], held_since: Mapping[str, int]) -> list[str]:
         """The chain says what is held. The record only lends names, and a claim that it leaves out still shows."""

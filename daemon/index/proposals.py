@@ -13,6 +13,7 @@ from ...ledger.names import title_hash
 from ...protocol.identifiers import ProposalId
 from ...protocol.replies import State
 from ...schemas.records import ProposalRecord
+from .gaps import Filter
 from .index import Index
 
 LIVE = "phase IN ('open', 'building', 'submitted', 'stuck')"
@@ -156,13 +157,16 @@ def among(index: Index, now: int, ids: Iterable[ProposalId]) -> list[Proposal]:
     return select(index, now, f"WHERE {_AMONG}", json.dumps(list(ids)))
 
 
-def listed(index: Index, now: int, state: str | None, run: int | None, limit: int) -> tuple[list[Proposal], int]:
+def listed(
+    index: Index, now: int, state: str | None, run: int | None, limit: int, only: Filter | None = None
+) -> tuple[list[Proposal], int]:
     """The first `limit` in this state (or `live`) and run, and how many there are."""
     condition = {None: "?2 IS NULL", "live": f"?2 = 'live' AND {LIVE}"}.get(state, f"{STATE} = ?2")
-    condition += f" AND run = {run}" if run else ""
+    narrowed, values = (only or Filter()).as_sql("P", 3)
+    condition += f" AND {narrowed}" + (f" AND run = {run}" if run else "")
     with index.lock:
-        total = index.value(f"SELECT count(*) FROM proposals WHERE ?1 AND {condition}", now, state)
-        return select(index, now, f"WHERE {condition} ORDER BY id LIMIT ?3", state, limit or -1), total
+        total = index.value(f"SELECT count(*) FROM proposals WHERE ?1 AND {condition}", now, state, *values)
+        return select(index, now, f"WHERE {condition} ORDER BY id LIMIT {limit or -1}", state, *values), total
 
 
 def active(index: Index, now: int, limit: int) -> list[Proposal]:

@@ -64,7 +64,24 @@ CREATE INDEX dependencies_unmet ON dependencies (blocker) WHERE NOT met;
 
 CREATE TABLE gaps (
     id INTEGER PRIMARY KEY, key TEXT, title_hash TEXT, origin TEXT, priority INTEGER, source TEXT,
-    closed INTEGER DEFAULT 0, record TEXT, created_at INTEGER
+    closed INTEGER DEFAULT 0, created_at INTEGER, imported TEXT,
+    own_standing TEXT, defer_until INTEGER, -- from its record alone
+    standing TEXT, blocked INTEGER DEFAULT 0, ready_at INTEGER DEFAULT 0, -- also from its claim and its links
+    record TEXT
 );
-CREATE INDEX gaps_by_turn ON gaps (closed, priority, id);
-CREATE INDEX gaps_by_source ON gaps (source) WHERE source IS NOT NULL;
+CREATE INDEX gaps_by_turn ON gaps (standing, priority, id, ready_at);
+CREATE INDEX gaps_deferred ON gaps (standing, ready_at) WHERE ready_at > 0;
+CREATE INDEX gaps_by_title ON gaps (title_hash) WHERE closed = 0;
+CREATE INDEX gaps_by_source ON gaps (source COLLATE NOCASE) WHERE source IS NOT NULL;
+CREATE TABLE standings (standing TEXT PRIMARY KEY, gaps INTEGER) WITHOUT ROWID;
+
+-- An item is a gap or a proposal, by its name. `target` is the name of what `reference` stands for, once that is here.
+CREATE TABLE links (
+    item TEXT, kind TEXT, reference TEXT, target TEXT, item_live INTEGER, target_live INTEGER,
+    PRIMARY KEY (item, kind, reference)
+) WITHOUT ROWID;
+CREATE INDEX links_by_target ON links (target, kind, item_live);
+CREATE INDEX links_dangling ON links (reference) WHERE target IS NULL;
+CREATE TABLE labels (label TEXT, item TEXT, PRIMARY KEY (label, item)) WITHOUT ROWID;
+CREATE INDEX labels_by_item ON labels (item);
+CREATE VIRTUAL TABLE text_search USING fts5(text, tokenize = 'unicode61 remove_diacritics 2', columnsize = 0);

@@ -38,9 +38,9 @@ _CANDIDATES = 20
 _RANKED_POSTINGS = 400  # bm25 reads every row that holds a term, so a hint ranks by the rarest terms alone
 _EVERY_ITEM = ""  # the row of similar_terms that counts the items
 
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Han have no spaces between words
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Han have no spaces between words
 _MARKS = "\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # vowel signs, which `\w` leaves out
-_WORD = re.compile(rf"([{_UNSPACED}]+)|(\d+(?:\.\d+)+|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+)")
+_WORD = re.compile(rf"([{UNSPACED}]+)|(\d+(?:\.\d+)+|(?:[^\W_{UNSPACED}]|[{_MARKS}])+)")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|\b[vV](?=\d)")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:at(?:ions?|ing|e[sd]?)|ions?|ings?|ie[sd]|e[sd]?|y|(?<!s)s)$")

@@ -9,13 +9,12 @@ from ..service.conversation import after_shell, before_shell, edits, lifecycle, 
 from ..service.gate import ending
 from ..service.guard import guard
 from ..service.overview import board, priming, status
-from ..service.planning import backlog, gaps, proposing, records, results, runs
-from ..service.reading import coming, interfaces, log, proposals
+from ..service.planning import gap_changes, gaps, importing, leaving, proposing, records, results, runs
+from ..service.reading import coming, interfaces, log, proposals, searching
 
 _MODULES = (
     after_shell,
     auditing,
-    backlog,
     before_shell,
     board,
     coming,
@@ -23,11 +22,14 @@ _MODULES = (
     ending,
     exporting,
     founding,
+    gap_changes,
     gaps,
     guard,
+    importing,
     interfaces,
     joining,
     leases,
+    leaving,
     lifecycle,
     listening,
     log,
@@ -43,6 +45,7 @@ _MODULES = (
     results,
     runs,
     scope,
+    searching,
     serving,
     status,
     submitting,

@@ -9,7 +9,9 @@ from ..syntax import Malformed, load_json
 from .issue import Fields
 from .reading import NO_ISSUE, Export, collect
 
+TRACKER = "Beads"
 WRITER = "bd export -o FILE"
+IS_PARTIAL = False  # a field that is left out is empty
 
 
 def read_export(content: bytes) -> Export:

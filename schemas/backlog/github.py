@@ -10,7 +10,9 @@ from ..syntax import Malformed, load_json
 from .issue import Fields, Lenient, field_faults
 from .reading import Export, collect
 
-WRITER = "gh issue list --state all --limit 5000 --json number,title,body,state,labels,assignees,comments,createdAt,url"
+TRACKER = "GitHub"
+WRITER = "gh issue list --json FIELDS"
+IS_PARTIAL = True  # a field that is left out was not asked for
 
 _RENAMED = {
     "id": "node_id",

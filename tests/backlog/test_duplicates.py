@@ -32,6 +32,9 @@ def test_every_real_duplicate_is_told_of_its_original(in_process, shared_data, t
         assert original["id"] in sources(ledger.check(title, paths=paths, body=body)["similar"])
         proposed = ledger.propose(title, paths=paths, body=body)
         assert original["id"] in sources(proposed["similar"])
-        reported = ledger.report_gap(title, body=body)["similar"]
-        assert reported[0]["id"] == proposed["id"] or sources(reported[:1]) == [original["id"]]
-        assert original["id"] in sources(reported)
+        reported = ledger.report_gap(title, body=body)
+        if not reported["created"]:  # the same title as an open gap
+            assert (reported["source"], proposed["fixes"]) == (original["id"], [reported["id"]])
+            continue
+        assert reported["similar"][0]["id"] == proposed["id"] or sources(reported["similar"][:1]) == [original["id"]]
+        assert original["id"] in sources(reported["similar"])

@@ -19,7 +19,7 @@ from workledger.cli.parsing import parse
 )
 def test_common_flags_go_anywhere(line):
     chosen, arguments = parse(line.split())
-    assert (chosen.name, arguments.id, arguments.agent, arguments.json) == ("gap close", "G1", "ada", True)
+    assert (chosen.name, arguments.ids, arguments.agent, arguments.json) == ("gap close", ["G1"], "ada", True)
 
 
 @pytest.mark.parametrize(

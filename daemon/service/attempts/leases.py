@@ -9,16 +9,18 @@ from ....ledger.abi import ZERO, Call
 from ....ledger.contracts import Rejection
 from ....protocol import replies
 from ....protocol.durations import parse_duration
-from ....protocol.errors import BadInput, Failure, NotFound, Refused, WorkLedgerError
+from ....protocol.errors import BadInput, Failure, Refused, WorkLedgerError
 from ....protocol.identifiers import ProposalId
-from ....protocol.text import command, shorten
+from ....protocol.text import command
 from ....schemas.records import VerdictRecord
 from ...index import graph, proposals, stances
+from ...index.gaps import Gap
 from ...index.proposals import Proposal
 from ...state.local import Taken
 from ..acceptance.landing import retry_after_landings
 from ..base.access import Reader, Records, Writer
 from ..base.binding import bind, bound_anywhere, is_builder
+from ..base.lookups import known_gap, known_item
 from ..base.operation import operation
 from ..base.request import AttemptNumber, required_text
 from ..base.units import lacking, require_capable
@@ -26,6 +28,7 @@ from ..base.views import current_view
 from ..reading.attempts import attempts_at
 from ..reading.briefing import briefing
 from ..reading.freshness import out_of_date
+from .gap_taking import nothing_ready, proposal_for, proposal_for_best
 from .worktrees import fresh_target, give_worktree
 
 _MOST_LOST_RACES = 20
@@ -37,6 +40,7 @@ def take(
     id: str | None = None,
     lease: str | None = None,
     can: list[str] | None = None,
+    any: bool = False,
     worktree: bool = False,
     here: bool = False,
     on: str | None = None,
@@ -45,12 +49,17 @@ def take(
         raise BadInput("--here moves one attempt to this worktree: give its id, and leave out --worktree")
     if on is not None and (here or id is None):
         raise BadInput("--on starts one proposal on another's submission: give its id, and leave out --here")
+    if any and id is not None:
+        raise BadInput("give an ID or --any, not both")
     target = fresh_target(writer) if worktree else None
 
     def attempt() -> replies.Briefing:
         if id is None:
-            return _take_best(writer, lease, can or [])
-        proposal = writer.proposal(id)
+            return _take_best(writer, lease, can or [], or_gap=any)
+        proposal = known_item(writer, id)
+        if isinstance(proposal, Gap) and not proposal.holder:  # it is read again in the write's own turn
+            return take_proposal(writer, lambda: proposal_for(writer, known_gap(writer, id)), lease, can)
+        proposal = proposal_for(writer, proposal) if isinstance(proposal, Gap) else proposal
         is_running = proposal.state in ("building", "submitted") and is_builder(writer, proposal)
         if is_running and (here or (worktree and not bound_anywhere(writer, proposal))):
             return briefing(writer, proposal)
@@ -165,7 +174,7 @@ def _require_may_start_on(records: Records, proposal: Proposal, base: Proposal) 
         raise Refused(f"{id} neither waits for {other} nor stands beside it", code="not_ready", next=steps)
 
 
-def _take_best(writer: Writer, lease: str | None, can: list[str]) -> replies.Briefing:
+def _take_best(writer: Writer, lease: str | None, can: list[str], *, or_gap: bool) -> replies.Briefing:
     lost: list[ProposalId] = []
 
     def best() -> Proposal:
@@ -178,10 +187,10 @@ def _take_best(writer: Writer, lease: str | None, can: list[str]) -> replies.Bri
                 continue
             lost.append(proposal.id)
             return proposal
-        others = f" by {writer.agent}: {shorten('; '.join(passed_over.values()), 300)}" if passed_over else ""
-        raise NotFound(
-            f"nothing is ready to take{others}", code="nothing_ready", next=[command("unclaimed"), command("status")]
-        )
+        if or_gap and (proposal := proposal_for_best(writer, can, passed_over)):
+            lost.append(proposal.id)
+            return proposal
+        raise nothing_ready(writer, passed_over, tried_gaps=or_gap)
 
     while True:
         try:

@@ -10,6 +10,7 @@ from ....protocol.identifiers import GapId
 from ....protocol.text import shorten
 from ....schemas.records import Record
 from ...index import gaps, runs
+from ...index.gaps import Gap
 from ...index.proposals import Proposal
 from ...state.bodies import shown
 from .access import Reader, Records
@@ -54,12 +55,31 @@ def key_result_position(records: Records, run: int, name: str) -> int:
     return position
 
 
-def known_gap(records: Records, text: str) -> tuple[GapId, str]:
-    """A gap's number and key."""
-    number = GapId(parse_id(re.sub(r"(?i)^\s*gap:", "", text), "G"))
+def known_gap(records: Records, text: str) -> Gap:
+    """By its id, or by its id in the tracker that it was imported from."""
+    typed = re.sub(r"(?i)^gap:\s*", "", text.strip())
+    is_own = re.fullmatch(r"(?i)G[0-9]+", typed)
+    if gap := None if is_own else gaps.by_source(records.index, typed):
+        return gap
+    if re.fullmatch(r"\w\S*-\S+", typed):
+        raise NotFound(f"no gap was imported with the id {shorten(typed)}")
+    number = GapId(parse_id(typed, "G"))
     if not (gap := gaps.by_id(records.index, number)):
         raise NotFound(f"there is no gap G{number}")
-    return number, gap.key
+    return gap
+
+
+def known_item(records: Records, text: str) -> Gap | Proposal:
+    if is_proposal(text):
+        return records.proposal(text)
+    try:
+        return known_gap(records, text)
+    except BadInput:
+        raise BadInput(f"{shorten(text)!r} is not the id of a proposal or gap, which looks like P1 or G1") from None
+
+
+def is_proposal(text: str) -> bool:
+    return bool(re.fullmatch(r"(?i)P[0-9]+", text.strip()))
 
 
 def is_gap(text: str) -> bool:
@@ -71,8 +91,8 @@ def resolve_keys(records: Records, typed: Sequence[str]) -> dict[str, str]:
     keys: dict[str, str] = {}
     for text in typed:
         if is_gap(text):
-            number, key = known_gap(records, text)
-            keys.setdefault(key, f"gap:G{number}")
+            gap = known_gap(records, text)
+            keys.setdefault(gap.key, f"gap:{gap.name}")
         else:
             keys.setdefault(key_hash(clean_key(text)), clean_key(text))
     return keys

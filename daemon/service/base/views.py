@@ -8,8 +8,7 @@ from typing import TypeVar
 from ....ledger.names import gap_number
 from ....protocol import replies
 from ....protocol.identifiers import GapId, ProposalId
-from ....schemas.records import GapRecord
-from ...index import claims, gaps, graph, runs, similarity, stances
+from ...index import claims, gaps, runs, similarity, stances
 from ...index.proposals import Proposal
 from ...state.bodies import shown
 from .access import Records
@@ -57,6 +56,9 @@ def proposal_view(records: Records, proposal: Proposal) -> replies.Proposal:
         "run": f"R{proposal.run}" if proposal.run else None,
         "key_results": [key_results[position].name for position in positions],
         "priority": proposal.priority,
+        "labels": record.labels,
+        "type": record.type or None,
+        "parent": gaps.parent_of(index, record),
         "milestone": proposal.milestone,
         "milestones": record.milestones or [record.title],
         "attempt": proposal.attempt,
@@ -81,39 +83,6 @@ def current_view(records: Records, id: ProposalId) -> replies.Proposal:
 def conflict_view(records: Records, holder: Proposal, claim: str, held: str) -> replies.Conflict:
     """An item of a refusal's `conflicts`."""
     return {"proposal": holder.name, "agent": records.name_of(holder.answerable), "claim": claim, "held": held}
-
-
-def gap_view(records: Records, id: GapId) -> replies.Gap:
-    index = records.index
-    gap = gaps.by_id(index, id)
-    assert gap
-    record = gap.record
-    reporters = (index.name_of(event.actor) for event in index.history(f"G{id}", ["GapOpened", "GapReported"]))
-    fixer = gap.holder or gap.delivered_by
-    return {
-        "id": f"G{id}",
-        "title": record.title,
-        "state": gap.state,
-        "reporters": list(dict.fromkeys(reporters)),
-        "paths": list(record.paths),
-        "body": shown(record.body),
-        "priority": gap.priority,
-        "proposal": f"P{fixer}" if fixer else None,
-        "blocks": names(graph.waiting_for_key(index, gap.key)),
-        "created_at": iso(gap.created_at),
-        "details": record.details,
-        **source_view(records, record),
-    }
-
-
-def source_view(records: Records, gap: GapRecord) -> replies.Origin:
-    """Where an imported gap came from. Its dependencies are looked up now, as a later import may bring them."""
-    depends_on = []
-    for source in gap.depends_on:
-        other = gaps.by_source(records.index, source)
-        found = {"id": f"G{other.id}", "state": other.state} if other else {"id": None, "state": "dangling"}
-        depends_on.append({"source": source} | found)
-    return {"source": gap.source, "depends_on": depends_on}
 
 
 def run_view(records: Records, id: int) -> replies.Run:
@@ -152,12 +121,13 @@ def nearest_work(
         found = similarity.nearest(
             records.index.connection, title, body, limit=limit, exclude=exclude, only_close=only_close
         )
-        return [_brief(records, id) for id, _ in found]
+        return [brief(records, id) for id, _ in found]
 
 
-def _brief(records: Records, id: str) -> replies.Similar:
+def brief(records: Records, id: str) -> replies.Similar:
     if id.startswith("G"):
-        gap = gap_view(records, GapId(int(id[1:])))
-        return {"id": id, "title": gap["title"], "state": gap["state"]}
+        gap = gaps.by_id(records.index, GapId(int(id[1:])))
+        assert gap
+        return {"id": id, "title": gap.record.title, "state": gap.state}
     proposal = records.proposal(id)
     return {"id": id, "title": proposal.record.title, "state": proposal.state}

@@ -1,6 +1,7 @@
 """A form made canonical and resolved against the ledger: what a proposal would be if the gate admits it."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self, TypeVar
@@ -8,20 +9,21 @@ from typing import Self, TypeVar
 from ....ledger import calls
 from ....ledger.abi import Call
 from ....ledger.contracts import Rejection
-from ....ledger.names import INTERFACE, clean_title, fold_case, gap_number, normalise, title_hash
+from ....ledger.names import INTERFACE, clean_title, fold_case, fold_name, gap_number, normalise, title_hash
 from ....ledger.paths import Hashed, split_claimed
 from ....protocol import limits
 from ....protocol.errors import BadInput
 from ....protocol.identifiers import ProposalId
 from ....protocol.text import shorten
 from ....schemas.digest import canonical_json
-from ....schemas.records import ProposalRecord
+from ....schemas.records import GapRecord, ProposalRecord
 from ...index import claims
 from ...index.proposals import Proposal
 from ...state.bodies import bare, hash_of, shown
 from ...workspace.symbol_claims import resolve_symbol
 from ..base.access import Reader, Records
-from ..base.lookups import body_text, chosen_run, key_result_position, require_readable, resolve_keys
+from ..base.classifying import classified
+from ..base.lookups import body_text, chosen_run, key_result_position, known_gap, require_readable, resolve_keys
 from ..base.request import proposal_id
 from .forms import AmendmentForm, Form, ProposalForm
 
@@ -130,6 +132,7 @@ def draft_proposal(reader: Reader, form: ProposalForm) -> Draft:
         "checks": [name.strip() for name in form.checks],
         "unit": form.unit and hash_of(canonical_json(form.unit)),
         "automatic": form.automatic,
+        **_classified(reader, form, draft.provides),
     }
     # Not the guard's own claims, which must go on in a ledger that is not upgraded yet.
     stance = _stance(form, "shared" if reader.settings.share and not form.automatic else "default")
@@ -181,6 +184,7 @@ def draft_amendment(reader: Reader, form: AmendmentForm) -> Draft:
         "request": old.record.request if keeps_all else "",
         "keys": list(dict.fromkeys([*old.record.keys, *new.record.keys])),
         "resolves": sorted({*old.record.resolves, *new.record.resolves}),
+        **_classified(reader, form, provides, old),
     }
     return replace(
         new,
@@ -197,7 +201,7 @@ def draft_amendment(reader: Reader, form: AmendmentForm) -> Draft:
 
 def _additions(reader: Reader, form: Form, title: str) -> Draft:
     found = [resolve_symbol(reader.worktree, it) for it in reader.canonical(form.paths, from_root=form.from_root)]
-    provides = resolve_keys(reader, [*form.provides, *form.fixes])
+    provides = resolve_keys(reader, [*form.provides, *(f"gap:{known_gap(reader, id).name}" for id in form.fixes)])
     needs = resolve_keys(reader, form.needs)
     body = body_text(reader, form.body, form.body_hash)
     supersedes = _known(reader, form.supersedes)
@@ -230,6 +234,17 @@ def _stance(form: Form, otherwise: calls.Stance) -> calls.Stance:
     return "shared" if form.share else "exclusive" if form.exclusive else otherwise
 
 
+def _classified(records: Records, form: Form, keys: Iterable[str], old: Proposal | None = None) -> dict[str, object]:
+    """Its labels, type and parent: those that were given, over its own and those of the gaps that it comes to fix."""
+    fixed = [known_gap(records, f"G{number}") for key in keys if (number := gap_number(key))]
+    earlier: list[GapRecord | ProposalRecord] = [gap.record for gap in fixed]
+    if old:
+        labels = {fold_name(label): label for label in old.record.labels}
+        labels = _without(labels, {fold_name(label): label for label in form.drop_labels}, old, "the label")
+        earlier.insert(0, old.record.model_copy(update={"labels": list(labels.values())}))
+    return classified(records, form.labels, form.type, form.parent).over(*earlier)
+
+
 def _known(records: Records, ids: list[str]) -> list[ProposalId]:
     return sorted({records.proposal(id).id for id in ids})
 
@@ -256,4 +271,6 @@ def _fingerprint(reader: Reader, draft: Draft) -> str:
     beside = _known(reader, draft.form.beside)
     if draft.form.share or draft.form.exclusive or beside or record.resolves:  # else as format 1 had it
         parts.append([draft.stance, beside, record.resolves])
+    if any(kinds := [sorted(map(fold_name, draft.form.labels)), draft.form.type, draft.form.parent]):
+        parts.append(kinds)
     return hash_of(json.dumps(parts))[:32]

@@ -10,6 +10,7 @@ from ....schemas.records import GapRecord
 from ..base.access import Writer
 from ..base.operation import operation
 from ..base.views import current_view
+from .gap_titles import announce_title
 
 
 @operation("withdraw")
@@ -28,10 +29,11 @@ def park(writer: Writer, id: str) -> replies.Parked:
     def plan() -> Call:
         proposal = writer.proposal(id)
         record = proposal.record
-        gap = GapRecord(title=record.title, body=record.body, paths=list(record.paths), priority=proposal.priority)
+        kept = record.model_dump(include={"title", "body", "paths", "labels", "type", "parents"})
+        gap = GapRecord(**kept, priority=proposal.priority)
         return calls.park(proposal.ref, writer.bodies.put(gap), proposal.claims["paths"])
 
-    writer.proposal(id)
+    announce_title(writer, writer.proposal(id).record.title)
     apply_park_setting(writer)
     events = writer.write("park", plan)
     return {**current_view(writer, events[0].fields["id"]), "gap": f"G{events[-1].fields['gap']}"}

@@ -2,7 +2,7 @@
 
 import os
 from abc import abstractmethod
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -20,6 +20,17 @@ from ..base.access import Reader
 from ..base.lookups import is_gap
 from ..base.request import AttemptNumber, parse_id
 
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def read_arguments(model: type[Model], arguments: dict[str, Any]) -> Model:
+    """A fault is named as the argument that holds it: a JSON path would mean nothing to who typed a flag."""
+    try:
+        return model.model_validate(arguments)
+    except ValidationError as error:
+        fault = faults_of(error, model, "the request")[0]
+        raise BadInput(f"{fault.path.removeprefix('$.')}: {fault.cause}") from None
+
 
 class Form(BaseModel, HasTerms):
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -29,12 +40,7 @@ class Form(BaseModel, HasTerms):
 
     @classmethod
     def read(cls, arguments: dict[str, Any]) -> Self:
-        """A fault is named as the argument that holds it: a JSON path would mean nothing to who typed a flag."""
-        try:
-            return cls.model_validate(arguments)
-        except ValidationError as error:
-            fault = faults_of(error, cls, "the request")[0]
-            raise BadInput(f"{fault.path.removeprefix('$.')}: {fault.cause}") from None
+        return read_arguments(cls, arguments)
 
     def check_shape(self) -> None:
         """All that can be said against it without the ledger."""
@@ -55,8 +61,6 @@ class Form(BaseModel, HasTerms):
         limits.require_at_most(size, limits.BODY_BYTES, "bytes in a body", "shorten it, or link to the rest")
         for id in (*self.after, *self.before, *self.supersedes):
             parse_id(id, "P")
-        for id in self.fixes:
-            parse_id(id.strip().lower().removeprefix("gap:"), "G")
         for key in (*self.provides, *self.needs):
             if not is_gap(key):
                 clean_key(key)

@@ -5,15 +5,16 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ....protocol.errors import BadInput, Failure
+from ....protocol.errors import BadInput
 from ....protocol.text import shorten
 from ...index import board as queries
 from ...index import proposals
 from ..base.access import Reader, Records
+from ..base.gap_views import gap_detail
 from ..base.lookups import known_gap
 from ..base.operation import Json, operation
 from ..base.request import Limit
-from ..base.views import gap_view, iso
+from ..base.views import iso
 from ..reading import proposals as reading
 from ..reading.log import log
 from . import board_records, board_work
@@ -51,12 +52,8 @@ def view(
 def item(reader: Reader, id: str) -> Json:
     if not id.upper().startswith("G"):
         return _clipped(reading.show(reader, id))
-    gap = gap_view(reader, known_gap(reader, id)[0])
-    try:
-        body = {"body_text": reader.bodies.text(gap["body"]), "problems": []}
-    except Failure as failure:
-        body = {"body_text": None, "problems": [failure.message]}
-    return _clipped({**gap, **body, "history": log(reader, gap["id"])["items"]})
+    gap = gap_detail(reader, known_gap(reader, id))
+    return _clipped({**gap, "history": log(reader, gap["id"])["items"]})
 
 
 def _summary(reader: Reader) -> Json:

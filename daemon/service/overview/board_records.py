@@ -10,8 +10,9 @@ from ....schemas.records import RefusalRecord
 from ...index import board as queries
 from ...index import history, members
 from ..base.access import Records
+from ..base.gap_views import current_gap, gap_view
 from ..base.operation import Json
-from ..base.views import gap_view, iso
+from ..base.views import iso
 from ..reading.log import folded_view
 from .board_cards import LINE_CHARACTERS, Query, cards, found_proposals, on_page, paged
 
@@ -78,7 +79,7 @@ def _event(records: Records, event: Event) -> Json:
 
 
 def _gap(records: Records, id: GapId) -> Json:
-    gap = gap_view(records, id)
+    gap = gap_view(records, current_gap(records, id))
     return (
         {name: gap[name] for name in ("id", "state", "priority", "proposal", "source", "created_at")}
         | {name: gap[name][:_LINKS_SHOWN] for name in ("reporters", "blocks", "depends_on")}

@@ -9,7 +9,7 @@ from ...index import board as queries
 from ...index import claims, graph, runs
 from ..base.access import Records
 from ..base.operation import Json
-from ..base.views import gap_view, iso, names
+from ..base.views import brief, iso, names
 from .board_cards import LINE_CHARACTERS, Query, cards, found_proposals, on_page, paged
 from .board_records import latest_events
 
@@ -94,7 +94,7 @@ def _drawing(records: Records, nodes: list[str], edges: dict[layout.Edge, bool],
 
 def _unclaimed(records: Records, key: str) -> Json:
     if number := gap_number(key):
-        title = shorten(gap_view(records, number)["title"], LINE_CHARACTERS)
+        title = shorten(brief(records, f"G{number}")["title"], LINE_CHARACTERS)
         return {"id": f"G{number}", "title": title, "state": "unclaimed"}
     return {"id": None, "title": claims.key_state(records.index, key).label, "state": "unclaimed"}
 

@@ -15,7 +15,7 @@ _SHOWN = 4
 _LINE_BYTES = 112
 _HOW = """\
 Other agents work in this repository; WorkLedger keeps you apart. Use its MCP tools or these commands.
-- New work: `workledger propose TITLE --path P --take`. Or `workledger take` for the best ready work.
+- New work: `workledger propose TITLE --path P --take`. Or `workledger take --any` for the best ready work or gap.
 - {edits}
 - Share a held file from your own worktree: `--beside ID` for different work, `--share` for a sweep; `--after ID` waits.
   Only edits to the same lines are refused. Reserve a number with a key: `--provides migration:0002`.

@@ -10,9 +10,10 @@ from ...index.proposals import Proposal
 from ..acceptance.landing import look_for_landed
 from ..acceptance.reopening import recently_reverted
 from ..base.access import Reader, Records, Writer
+from ..base.gap_views import source_view
 from ..base.operation import operation
 from ..base.request import Limit
-from ..base.views import names, page, proposal_view, run_view, source_view
+from ..base.views import names, page, proposal_view, run_view
 from ..reading.attempts import attempts_at
 from ..reading.coming import with_target
 from ..reading.moved_claims import flagged, moved_claims
@@ -50,7 +51,7 @@ def status(writer: Writer) -> replies.Status:
 @operation("unclaimed")
 def unclaimed(records: Records, limit: Limit = 50) -> replies.Page[replies.Unclaimed]:
     asked = [*_key_results(records), *_needs(records)]
-    first, total = gaps.unclaimed(records.index, limit)
+    first, total = gaps.ready(records.index, records.now, limit), gaps.count_ready(records.index, records.now)
     return page(asked + [_gap(records, gap) for gap in first], len(asked) + total, limit)
 
 
@@ -113,5 +114,5 @@ def _gap(records: Records, gap: gaps.Gap) -> replies.Unclaimed:
         "title": record.title,
         "paths": list(record.paths),
         "needed_by": waiting,
-        **source_view(records, record),
+        **source_view(records, gap),
     }

@@ -1,6 +1,7 @@
 """propose, check and amend."""
 
 from functools import partial
+from itertools import filterfalse
 from typing import Any
 
 from ....ledger import calls
@@ -13,16 +14,21 @@ from ....protocol.identifiers import ProposalId
 from ....schemas.faults import parse
 from ....schemas.records import RefusalRecord
 from ...index import proposals
+from ...index.gaps import Gap
 from ..acceptance.landing import retry_after_landings, would_end
 from ..attempts.leases import take_proposal
 from ..base.access import Reader, Records, Writer
+from ..base.classifying import classified
+from ..base.lookups import is_gap, known_gap, known_item
 from ..base.operation import Json, operation
 from ..base.views import current_view, names, similar_hints
 from ..gate.drafts import Draft, draft_amendment, draft_proposal
 from ..gate.forms import AmendmentForm, ProposalForm
+from ..gate.from_gaps import proposal_form, with_titled_gap
 from ..gate.gate import check_at_gate, pass_gate
 from ..gate.refusals import GATE_CODES
 from ..reading.rejections import explain
+from .gap_changes import amend_gap
 
 _RECORDED_CODES = {*GATE_CODES.values(), "cycle"}
 
@@ -35,7 +41,7 @@ class _Repeated(Exception):
 
 @operation("propose")
 def propose(writer: Writer, **arguments: Any) -> replies.Proposed:
-    form = ProposalForm.read(arguments)
+    form = proposal_form(writer, arguments)
 
     def make_draft() -> Draft:
         draft = draft_proposal(writer, form)
@@ -66,7 +72,7 @@ def propose(writer: Writer, **arguments: Any) -> replies.Proposed:
 
 @operation("check", is_activity=False)
 def check(reader: Reader, **arguments: Any) -> replies.Checked:
-    draft = draft_proposal(reader, ProposalForm.read(arguments))
+    draft = draft_proposal(reader, proposal_form(reader, arguments))
     if not (repeated := _repeat_of(reader, draft)):
         draft = check_at_gate(reader, draft, partial(would_end, reader))
     id = f"P{repeated}" if repeated else None
@@ -90,6 +96,9 @@ def check_form(reader: Reader, requests: list[dict[str, Any]], places: list[str]
         form = parse(ProposalForm, request, place)
         try:
             form.check_shape()
+            for id in filterfalse(is_gap, form.fixes):
+                known_gap(reader, id)
+            classified(reader, form.labels, form.type, None)
             reader.rules.claimed(reader.rules.distinct(it.path for it in reader.canonical(form.paths, from_root=True)))
         except BadInput as error:
             raise BadInput(f"{place}: {error.message}", code=error.code) from None
@@ -97,8 +106,11 @@ def check_form(reader: Reader, requests: list[dict[str, Any]], places: list[str]
 
 
 @operation("amend")
-def amend(writer: Writer, **arguments: Any) -> replies.Proposed:
+def amend(writer: Writer, **arguments: Any) -> replies.Proposed | replies.AmendedGap:
     form = AmendmentForm.read(arguments)
+    if isinstance(known_item(writer, form.id), Gap):
+        return amend_gap(writer, form)
+    form = form.changed(fixes=with_titled_gap(writer, form))
     if writer.written("amend"):  # what it was to drop is gone by now
         return {**current_view(writer, writer.proposal(form.id).id), "created": False, "similar": [], "notices": []}
     id, draft = retry_after_landings(writer, lambda: pass_gate(writer, "amend", lambda: draft_amendment(writer, form)))

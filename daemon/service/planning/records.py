@@ -3,8 +3,10 @@
 from ....ledger import calls
 from ....ledger.abi import ZERO
 from ....protocol import limits, replies
+from ...index.gaps import Gap
 from ..base.access import Writer
-from ..base.lookups import chosen_run, known_gap, known_run
+from ..base.gap_views import gap_view
+from ..base.lookups import chosen_run, known_gap, known_item, known_run
 from ..base.operation import operation
 from ..base.request import required_text
 from ..base.views import current_view
@@ -12,10 +14,13 @@ from ..reading.log import event_view
 
 
 @operation("note")
-def note(writer: Writer, id: str, text: str) -> replies.Proposal:
-    proposal = writer.proposal(id)
-    writer.write("note", lambda: calls.note(proposal.ref, writer.bodies.put(required_text(text, "a note"))))
-    return current_view(writer, proposal.id)
+def note(writer: Writer, id: str, text: str) -> replies.Proposal | replies.Gap:
+    item, text = known_item(writer, id), required_text(text, "a note")
+    if isinstance(item, Gap):
+        writer.write("note", lambda: calls.note_gap(item.key, writer.bodies.put(text)))
+        return gap_view(writer, item)
+    writer.write("note", lambda: calls.note(item.ref, writer.bodies.put(text)))
+    return current_view(writer, item.id)
 
 
 @operation("reason")
@@ -24,7 +29,7 @@ def reason(writer: Writer, id: str, text: str, model: str) -> replies.Reasoned:
     limits.require_at_most(len(model.encode()), limits.NAME_BYTES, "bytes in a model's name", "shorten it")
     match id.strip()[:1].upper():
         case "G":
-            subject = ("gap", known_gap(writer, id)[0], ZERO)
+            subject = ("gap", known_gap(writer, id).id, ZERO)
         case "R":
             subject = ("run", known_run(writer, id), ZERO)
         case _:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from ....ledger.names import GAP, INTERFACE
+from ....ledger.names import GAP, INTERFACE, gap_number
 from ....protocol import replies
 from ....protocol.errors import Failure
 from ....protocol.identifiers import ProposalId
@@ -15,6 +15,7 @@ from ...state.bodies import shown
 from ..base.access import Reader, Records
 from ..base.approvals import earlier_verdicts
 from ..base.changes import trailer_value
+from ..base.gap_views import current_gap, gap_detail
 from ..base.saved_edits import saved_edits_view
 from ..base.stacking import base_of
 from ..base.units import unit_document
@@ -63,6 +64,7 @@ def briefing(reader: Reader, proposal: Proposal) -> replies.Briefing:
         else {}
     )
     base = tolerant(lambda: base_of(reader, proposal))
+    fixed = filter(None, map(gap_number, proposal.claims["provides"]))
     is_in_hand = proposal.phase in ("building", "submitted")
     return {
         **flagged(proposal_view(reader, proposal), moved.get(proposal.id)),
@@ -70,6 +72,7 @@ def briefing(reader: Reader, proposal: Proposal) -> replies.Briefing:
         "unit": tolerant(lambda: unit_document(reader, proposal)),
         "waiting_on": waits(reader, proposal),
         "dependents": names(graph.directly_behind(reader.index, proposal.id)),
+        "gaps": [gap_detail(reader, current_gap(reader, id)) for id in fixed],
         "notes": notes,
         "rejections": rejections,
         "attempts": attempts_at(reader, proposal),

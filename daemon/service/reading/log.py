@@ -1,5 +1,6 @@
 """The ledger's events, in words."""
 
+import re
 from typing import Annotated
 
 from pydantic import Field
@@ -7,14 +8,16 @@ from pydantic import Field
 from ....ledger.events import Event
 from ....ledger.names import title_hash
 from ....protocol import replies
-from ....protocol.errors import BadInput, Failure
+from ....protocol.durations import parse_moment
+from ....protocol.errors import Failure
 from ....protocol.text import shorten
-from ....schemas.records import GapRecord, ProposalRecord, RefusalRecord, VerdictRecord
+from ....schemas.records import GapChangeRecord, GapRecord, ProposalRecord, RefusalRecord, VerdictRecord
 from ...index import claims, history, runs
 from ...index.body_reader import BodyReader
+from ...index.gaps import LATEST_DATE
 from ...state.bodies import shown
 from ..base.access import Reader, Records
-from ..base.lookups import known_gap, known_run
+from ..base.lookups import known_item, known_run
 from ..base.operation import Json, operation
 from ..base.request import Limit
 from ..base.views import iso, page
@@ -53,6 +56,9 @@ _KINDS = {
     "GapOpened": "gap_opened",
     "GapReported": "gap_reported",
     "GapClosed": "gap_closed",
+    "GapAmended": "gap_amended",
+    "GapReopened": "gap_reopened",
+    "GapNoted": "noted",
     "Noted": "noted",
     "Marked": "marked",
     "Reasoned": "reasoned",
@@ -64,9 +70,11 @@ _PLAIN = ("model", "code", "outcome", "reason", "origin", "met", "name", "milest
 
 @operation("log")
 def log(
-    records: Records, subject: str | None = None, since: Limit | None = None, limit: Limit = 50
+    records: Records, subject: str | None = None, since: Limit | str | None = None, limit: Limit = 50
 ) -> replies.Page[replies.Event]:
-    is_digest = bool(limit) and not subject and since is None
+    is_digest = bool(limit) and not subject and not isinstance(since, int)
+    if isinstance(since, str):
+        since = history.last_before(records.index, parse_moment(since, records.now, ago=True))
     about = _known_subject(records, subject) if subject else None
     events, total = history.log(records.index, about, since, limit, folded=is_digest)
     view = folded_view if is_digest else event_view
@@ -111,14 +119,19 @@ def folded_view(records: Records, event: Event) -> replies.Event:
 
 
 def _known_subject(records: Records, text: str) -> str:
-    match text.strip()[:1].upper():
-        case "P":
-            return records.proposal(text).name
-        case "G":
-            return f"G{known_gap(records, text)[0]}"
-        case "R":
-            return f"R{known_run(records, text)}"
-    raise BadInput(f"{shorten(text)!r} is not an id, which looks like P1, G1 or R1")
+    is_run = re.fullmatch(r"(?i)R[0-9]+", text.strip())
+    return f"R{known_run(records, text)}" if is_run else known_item(records, text).name
+
+
+def _change_summary(change: GapChangeRecord) -> str:
+    spoken = {"body": "text", "parents": "parent", "defer_until": "deferral", "blockers": "dependencies"}
+    if change.close_reason and not change.imported:
+        return f"reason: {change.close_reason}"
+    if change.defer_until or change.status == "deferred":
+        return f"deferred until {iso(min(change.defer_until, LATEST_DATE)) if change.defer_until else 'it is reopened'}"
+    names = dict.fromkeys([*change.replaced, *change.added, *change.dropped])
+    changed = ", ".join(spoken.get(name, name.replace("_", " ")) for name in names)
+    return f"imported again{changed and ': '}{changed}" if change.imported else changed
 
 
 def _summary(records: Records, event: Event) -> str:
@@ -167,7 +180,9 @@ def _summary(records: Records, event: Event) -> str:
                 return f"fixed by P{fields['fixedBy']}"
             is_history = index.history(f"G{fields['gap']}")[0].transaction == event.transaction
             return "it was closed before it was imported" if is_history else "closed without a fix"
-        case "Noted" | "Intervened":
+        case "GapAmended":
+            return _change_summary(bodies.record(GapChangeRecord, fields["document"]))
+        case "Noted" | "GapNoted" | "Intervened":
             return bodies.text(fields["note"])
         case "Reasoned":
             return f"{fields['model']}: {bodies.text(fields['text'])}"

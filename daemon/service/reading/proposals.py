@@ -6,12 +6,14 @@ from typing import Literal
 from ....offchain.store import BodyMissing, hex_of
 from ....protocol import limits, replies
 from ....protocol.errors import BadInput, NotFound
-from ...index import claims, proposals
+from ...index import claims, gaps, proposals
 from ...index.history import mentions
 from ...state.bodies import shown
 from ...workspace.symbol_claims import resolve_symbol
 from ..base.access import Reader, Records
-from ..base.lookups import known_run
+from ..base.classifying import filter_of
+from ..base.gap_views import gap_detail
+from ..base.lookups import known_item, known_run
 from ..base.operation import Json, operation
 from ..base.request import Limit, required_text
 from ..base.views import nearest_work, page, proposal_view
@@ -27,23 +29,27 @@ _MOST_SIMILAR = 1000
 
 @operation("list")
 def list_proposals(
-    records: Records, state: State | None = None, run: str | None = None, limit: Limit = 50
+    records: Records, state: State | None = None, run: str | None = None, limit: Limit = 50, only: Json | None = None
 ) -> replies.Page[replies.Proposal]:
-    found, total = proposals.listed(records.index, records.now, state, known_run(records, run) if run else None, limit)
+    run_id = known_run(records, run) if run else None
+    found, total = proposals.listed(records.index, records.now, state, run_id, limit, filter_of(records, only))
     return page([proposal_view(records, proposal) for proposal in found], total)
 
 
 @operation("ready")
-def ready(records: Records, limit: Limit = 50) -> replies.Page[replies.Ready]:
+def ready(records: Records, limit: Limit = 50) -> replies.ReadyWork:
     with records.index.lock:
         now = records.now
         found, total = proposals.ready(records.index, now, limit), proposals.count_ready(records.index, now)
-    return page([{**proposal_view(records, proposal), "unblocks": proposal.unblocks} for proposal in found], total)
+    items: list[replies.Ready] = [{**proposal_view(records, it), "unblocks": it.unblocks} for it in found]
+    return {"items": items, "total": total, "ready_gaps": gaps.count_ready(records.index, now)}
 
 
 @operation("show")
-def show(reader: Reader, id: str) -> replies.Detail:
-    proposal = reader.proposal(id)
+def show(reader: Reader, id: str) -> replies.Detail | replies.GapDetail:
+    proposal = known_item(reader, id)
+    if isinstance(proposal, gaps.Gap):
+        return gap_detail(reader, proposal)
     history = [event for event in reader.index.history(proposal.name) if event.name != "Renewed"]
     return {
         **briefing(reader, proposal),
