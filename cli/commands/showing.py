@@ -70,7 +70,7 @@ def cat(call: Call) -> Reply:
 def _proposal(out: Screen, reply: Detail) -> None:
     out.line(Styled(reply["id"], "bold"), f": {reply['title']} (", views.state(reply["state"]), ")")
     briefing.details(out, reply)
-    views.coming(call.out, reply["conflicts"])
+    views.coming(out, reply["conflicts"])
     history = reply["history"] if out.verbose else reply["history"][-_LATEST_EVENTS:]
     out.heading("History")
     out.table([views.event_row(out, event) for event in history], indent="  ")

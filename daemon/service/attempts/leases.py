@@ -57,7 +57,10 @@ def take(
         if id is None:
             return _take_best(writer, lease, can or [], or_gap=any)
         proposal = known_item(writer, id)
-        if isinstance(proposal, Gap) and not proposal.holder:  # it is read again in the write's own turn
+        if isinstance(proposal, Gap) and not proposal.holder:
+            if here or on is not None:
+                raise BadInput(f"{proposal.name} has no proposal yet: make one with `propose --fixes {proposal.name}`")
+            # It is read again in the write's own turn, so that of two agents one gets it.
             return take_proposal(writer, lambda: proposal_for(writer, known_gap(writer, id)), lease, can)
         proposal = proposal_for(writer, proposal) if isinstance(proposal, Gap) else proposal
         is_running = proposal.state in ("building", "submitted") and is_builder(writer, proposal)
