@@ -6,7 +6,7 @@ import re
 from ..protocol.git import git, git_bytes
 
 
-def read_staging(root: str) -> dict[str, list[str]]:
+def read_staging(root: str) -> dict[str, object]:
     folder = git(root, "rev-parse", "--absolute-git-dir", inherit=True)
 
     def read(name: str) -> str:
@@ -16,15 +16,18 @@ def read_staging(root: str) -> dict[str, list[str]]:
         except FileNotFoundError:
             return ""
 
-    def differing(*commit: str) -> set[str]:
-        options = ("--cached", "--name-only", "--no-renames", "--no-relative", "-z")
-        listed = git_bytes(root, "diff", *options, *commit, "--", inherit=True)
-        return set(listed.decode(errors="replace").split("\0")[:-1])
+    def differing(*commit: str) -> dict[str, list[str | None]]:
+        """Each file's blob before and after."""
+        options = ("--cached", "--raw", "--no-abbrev", "--no-renames", "--no-relative", "-z")
+        fields = git_bytes(root, "diff", *options, *commit, "--", inherit=True).decode(errors="replace").split("\0")
+        entries = zip(fields[:-1:2], fields[1::2], strict=True)
+        return {path: [id if id.strip("0") else None for id in entry.split()[2:4]] for entry, path in entries}
 
     merging = read("MERGE_HEAD").split()
     copied = re.findall(r"^commit (\w+)", read("SQUASH_MSG"), re.MULTILINE) + read("CHERRY_PICK_HEAD").split()
     if os.path.isdir(os.path.join(folder, "rebase-merge")):
         copied += read("REBASE_HEAD").split()
     # A merge's own changes are those that none of its parents has.
-    staged = differing().intersection(*map(differing, merging))
-    return {"staged": sorted(staged), "merging": merging, "copied": copied}
+    blobs = differing()
+    staged = set(blobs).intersection(*map(differing, merging))
+    return {"staged": sorted(staged), "merging": merging, "copied": copied, "blobs": blobs}

@@ -29,7 +29,7 @@ def test_a_held_path_is_refused_with_ways_on_that_parse(in_process):
     error = refused(bob.guard, "src/./Auth/login.py", "free.py")
     assert error.code == "overlap"
     assert error.conflicts == [{"proposal": "P1", "agent": "ada", "claim": "src/Auth/login.py", "held": "src/auth"}]
-    assert [parse(shlex.split(step)[1:])[0].name for step in error.next] == ["propose", "amend", "gap report"]
+    assert [parse(shlex.split(step)[1:])[0].name for step in error.next] == ["propose", "amend", "amend", "gap report"]
     assert bob.show("P2")["paths"] == ["src/fees.py"]
 
 

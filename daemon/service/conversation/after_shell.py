@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from ....ledger.paths import SYMBOL
 from ....protocol import commit_verdicts
 from ....protocol.errors import Refused
 from ....protocol.location import common_git_folder, locate
@@ -17,6 +18,7 @@ from ..base.messages import tell, tell_agent
 from ..base.operation import Json, operation
 from ..base.saved_edits import latest_saved, restore_command
 from ..guard.guard import guard
+from ..guard.steps import uncommitted_blobs
 from .before_shell import is_idle, line_of
 from .clock import NANOSECONDS, changed_at, disk_time
 from .edits import save_work_here, work_here
@@ -55,7 +57,7 @@ def _look(writer: Writer, command: str, started: int) -> None:
     changed = _by_caller(writer, touched, command, started)
     # Halfway through a merge or a rebase, the changed files are other people's commits.
     if changed and not interruption(writer.worktree):
-        _claim(writer, changed)
+        _claim(writer, changed, status)
     for proposal in work_here(writer):
         if family_of(writer.name_of(proposal.answerable)) != family_of(writer.agent):
             _report_vanished(writer, proposal, status, command, started)
@@ -84,7 +86,7 @@ def _by_caller(reader: Reader, files: list[str], command: str, started: int) -> 
     return list(filter(is_callers, files))
 
 
-def _claim(writer: Writer, files: list[str]) -> None:
+def _claim(writer: Writer, files: list[str], status: Status) -> None:
     def say(text: str) -> None:
         tell_agent(writer, writer.agent, text, f"{writer.request.id} {text}")
 
@@ -92,10 +94,12 @@ def _claim(writer: Writer, files: list[str]) -> None:
         return say(f"Your shell command changed {len(files):,} files, too many to check. Your commit will be checked.")
     while files:
         paths = [str(writer.worktree / file) for file in files]
+        blobs = uncommitted_blobs(status, set(files))
         try:
-            reply = guard(writer.acting(f"claim {len(files)}"), paths=paths, hook=True)
+            reply = guard(writer.acting(f"claim {len(files)}"), paths=paths, hook=True, blobs=blobs)
         except Refused as refusal:
-            held = {it["claim"]: it["proposal"] for it in refusal.conflicts if it.get("claim") in files}
+            named = {it.get("claim", "").partition(SYMBOL)[0]: it.get("proposal") for it in refusal.conflicts}
+            held = {file: named[file] for file in files if file in named}
             refused = set(held) or set(refusal.details.get("paths", [])).intersection(files) or set(files)
             ways_on = "".join(f"\n  {step}" for step in refusal.next)
             say(f"Your shell command changed {_listed(refused)}, which an edit may not: {refusal.message}.{ways_on}")

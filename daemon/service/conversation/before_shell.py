@@ -10,11 +10,13 @@ from ....protocol.variables import AGENT
 from ...git.coming_commit import coming_files
 from ...git.command_line import GitCommand, read_git_command
 from ...git.effects import may_harm
+from ...git.uncommitted import read_status
 from ...state.keyring import clean_agent_name
 from ...workspace.shell import LONGEST_LINE_BYTES, UNKNOWN, Command, Line, only_reads, read_line, with_option
 from ..base.access import Reader, Writer
 from ..base.operation import Json, operation
 from ..guard.guard import guard
+from ..guard.steps import uncommitted_blobs
 from .clock import disk_time
 from .edits import save_if_edited, save_work_here
 from .git_guard import neighbours_of, require_harmless
@@ -86,7 +88,8 @@ def _judge_commits(writer: Writer, line: Line, found: list[tuple[Command, GitCom
         committer = writer.acting(f"commit {at}", name).at(git.worktree)
         may_claim_first = any(it.program == "workledger" for it in line.commands[: line.commands.index(command)])
         files = None if may_claim_first else coming_files(git, [it for _, it in found[:at]], line.written)
-        reply = guard(committer, staged=files, claim=not writer.staleness) if files is not None else None
+        blobs = uncommitted_blobs(read_status(committer.worktree), set(files)) if files else None
+        reply = guard(committer, staged=files, blobs=blobs, claim=not writer.staleness) if files is not None else None
         is_judged = not writer.staleness
         verdict = {"files": files, "trailers": reply["trailers"]} if reply and is_judged else {}
         commit_verdicts.leave(str(writer.state), str(git.worktree), name, verdict)

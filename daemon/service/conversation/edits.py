@@ -30,7 +30,7 @@ def before_edit(
     files = sorted(edited_files(writer, paths, are_real_names=True))
     save_if_edited(writer)
     require_no_relative_writes(writer, files)
-    reply = guard(writer, paths=paths, hook=True, claim=claim, started_in=started_in)
+    reply = guard(writer, paths=paths, hook=True, claim=claim, started_in=started_in, texts=texts)
     if claim:
         with writer.turn():  # of two sub-agents that reach for one file, the second must see the first
             require_no_relative_writes(writer, files)

@@ -22,16 +22,18 @@ _MOST_AUTOMATIC_PATHS = 32
 _BODY = "The guard opened this for edits that no proposal claimed. It is done when they land."
 
 
-def claim_paths(writer: Writer, files: list[str], in_hand: list[Proposal], *, may_open: bool) -> list[ProposalId]:
+def claim_paths(
+    writer: Writer, files: list[str], beside: list[str], in_hand: list[Proposal], *, may_open: bool
+) -> list[ProposalId]:
     """Adds `files` to the work in hand, else opens automatic proposals. Gives the proposals that now hold them."""
     if work := _extensible(writer, in_hand, len(files)):
-        form = AmendmentForm(id=work.name, attempt=work.attempt, paths=files, from_root=True)
+        form = AmendmentForm(id=work.name, attempt=work.attempt, paths=files, beside=beside, from_root=True)
         try:
             return [pass_gate(writer, "extend", lambda: draft_amendment(writer, form))[0]]
         except BadInput as error:
             if error.code != "too_large":
                 raise
-    return _open(writer, files) if may_open else []
+    return _open(writer, files, beside) if may_open else []
 
 
 def resume(writer: Writer, proposal: Proposal, *, may_take: bool) -> None:
@@ -83,7 +85,7 @@ def _extensible(reader: Reader, in_hand: list[Proposal], more: int) -> Proposal 
     return max(choices, key=lambda it: (not it.is_automatic, is_here(it), it.updated_at, it.id), default=None)
 
 
-def _open(writer: Writer, files: list[str]) -> list[ProposalId]:
+def _open(writer: Writer, files: list[str], beside: list[str]) -> list[ProposalId]:
     title = f"Edits by {writer.agent}, starting with {shorten(files[0], 200)}"
     if same := [
         other for other in proposals.open_automatic(writer.index, writer.now) if other.record.title.startswith(title)
@@ -91,7 +93,7 @@ def _open(writer: Writer, files: list[str]) -> list[ProposalId]:
         title += f", after {same[-1].name}"
     # With one attempt, a lapse leaves it stuck for a person to see, and not ready for any builder to take.
     form = ProposalForm(
-        title=title, body=_BODY, paths=files, from_root=True, run="none", automatic=True, max_attempts=1
+        title=title, body=_BODY, paths=files, beside=beside, from_root=True, run="none", automatic=True, max_attempts=1
     )
     own = writer.acting(f"open {len(files)} {files[0]}")
     try:
@@ -99,6 +101,6 @@ def _open(writer: Writer, files: list[str]) -> list[ProposalId]:
     except BadInput as error:
         if error.code != "too_large" or len(files) == 1:
             raise
-        return _open(writer, files[: len(files) // 2]) + _open(writer, files[len(files) // 2 :])
+        return _open(writer, files[: len(files) // 2], beside) + _open(writer, files[len(files) // 2 :], beside)
     take_proposal(own, lambda: writer.proposal(id), None)
     return [id]

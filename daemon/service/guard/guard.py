@@ -23,9 +23,13 @@ from ..base.operation import operation
 from ..base.views import names
 from ..gate.giving_way import give_up
 from ..reading.rejections import explain
+from . import steps
 from .branches import Branch, read_copied, read_range
 from .claims import claim_paths, note_work_here, resume
-from .verdict import Stage, Verdict, held_refusal, judge, require_not_forbidden, scope_refusal
+from .meetings import notes, tell_others
+from .merging import Trial, try_merges
+from .steps import Stage
+from .verdict import Verdict, held_refusal, judge, require_not_forbidden, scope_refusal
 
 # A real file's name may hold what a claim reads as a glob, a symbol or a separator.
 _UNCLAIMABLE = re.compile(r"[*?\\\x00-\x1f\x7f-\x9f]|::")
@@ -44,11 +48,14 @@ def guard(
     hook: bool = False,
     claim: bool = True,
     started_in: str | None = None,
+    texts: dict[str, str | None] | None = None,
+    blobs: steps.Blobs | None = None,
 ) -> replies.Guarded:
     """Without `claim` it writes nothing.
 
     With `hook`, an agent's tool is about to write `paths`, which are then real names and not globs. `started_in` is
-    the worktree that the agent runs in, if that is another.
+    the worktree that the agent runs in, if that is another. `texts` is what the edit would leave in each file, and
+    `blobs` is each file that is written already, as committed and as it is now.
     """
     if sum(given is not None for given in (paths, staged, range)) != 1:
         raise BadInput("the guard checks one thing at a time: paths, what is staged, or a range")
@@ -65,12 +72,18 @@ def guard(
     branch.files, branch.built = _claimable({*branch.files, *(staged or [])}, stage), _claimable(branch.built, "range")
 
     is_new_work = stage != "range" and not (merging or copied)
+    if range is not None:
+        step = steps.of_range(writer, range)
+    elif texts:
+        step = steps.of_edit(writer, texts)
+    else:  # in a merge, a squash or a cherry-pick, git itself meets the conflicts
+        step = steps.of_blobs(writer, stage, blobs if blobs and is_new_work else {})
     may_write = claim and is_new_work and not writer.staleness
     if may_write and stage == "edit":
         finish_own_automatic(writer)
 
     def judged(ended: Collection[ProposalId] = ()) -> Verdict:
-        return judge(writer, branch, stage, is_person=is_person, is_new_work=is_new_work, ended=ended)
+        return judge(writer, branch, step, is_person=is_person, is_new_work=is_new_work, ended=ended)
 
     first = judged()
     if stage == "edit" and (not_own := [*first.free, *(block.file for block in first.blocks)]):
@@ -87,6 +100,7 @@ def guard(
 
     def conclude(verdict: Verdict) -> replies.Guarded:
         _require_allowed(writer, branch, verdict, stage)
+        trial = Trial() if merging or copied else try_merges(writer, branch, verdict, step, is_person=is_person)
         reply: replies.Guarded = {
             "ok": True,
             "checked": len(branch.files),
@@ -99,6 +113,9 @@ def guard(
         if may_write:
             holders += _claim(writer, verdict, reply, may_open=stage == "edit" and not is_person, may_take=hook)
         running = [it for it in map(writer.proposal, holders) if it.phase in ("building", "submitted")]
+        reply["notices"] += [*notes(writer, trial.meetings, running), *trial.notices]
+        if claim:
+            tell_others(writer, trial.meetings, running)
         for proposal in running if may_write else []:
             reply["notices"] += note_work_here(writer, proposal)
         return {
@@ -131,7 +148,7 @@ def _claim(
             return []
         for id in verdict.inherited:
             give_up(writer, id, verdict.free)
-        holders = claim_paths(writer, verdict.free, verdict.in_hand, may_open=may_open)
+        holders = claim_paths(writer, verdict.free, names(sorted(verdict.beside)), verdict.in_hand, may_open=may_open)
         reply["claimed"] = verdict.free if holders else []
         for proposal in map(writer.proposal, holders):
             resume(writer, proposal, may_take=False)

@@ -1,9 +1,7 @@
 """Sorts the files that someone would write into their own, free and held, and words the refusal."""
 
-import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from typing import Literal
 
 from ....ledger import calls
 from ....ledger.contracts import Rejection
@@ -12,12 +10,12 @@ from ....protocol import replies
 from ....protocol.errors import Refused
 from ....protocol.identifiers import ProposalId
 from ....protocol.names import parent_of
-from ....protocol.text import command, few, option, shorten
-from ...index import claims, proposals
+from ....protocol.text import command, few, shorten
+from ...index import claims, proposals, stances
 from ...index.proposals import Proposal
 from ..automatic.settling import is_quiet
 from ..base.access import Reader, Records
-from ..base.binding import bound_elsewhere, elsewhere_refusal
+from ..base.binding import bound_anywhere, bound_elsewhere, elsewhere_refusal
 from ..base.lookups import worktree_of
 from ..base.scope import covers
 from ..base.units import forbidden_by, forbidden_paths
@@ -25,8 +23,8 @@ from ..base.views import conflict_view
 from ..gate.refusals import is_abandoned
 from ..reading.briefing import waits
 from .branches import Branch, stale_refusal
-
-Stage = Literal["edit", "commit", "range"]
+from .meetings import each, path_options, title_for
+from .steps import Stage, Step, paths_written
 
 _FILES_NAMED = 10
 _CONFLICTS_LISTED = 50
@@ -45,6 +43,7 @@ class Verdict:
     own: dict[ProposalId, Proposal] = field(default_factory=dict)  # those that let a file through
     free: list[str] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
+    beside: set[ProposalId] = field(default_factory=set)  # holders of free files, whom a claim must name
     inherited: set[ProposalId] = field(default_factory=set)  # automatic work that a quiet agent left in this worktree
     away: set[ProposalId] = field(default_factory=set)  # the caller's work that another worktree is building
     is_bystander: bool = False  # the caller is a person with no work in hand, whom unstarted work does not stop
@@ -53,7 +52,7 @@ class Verdict:
 def judge(
     reader: Reader,
     branch: Branch,
-    stage: Stage,
+    step: Step,
     *,
     is_person: bool,
     is_new_work: bool,
@@ -75,7 +74,7 @@ def judge(
         if holder.id in entitled or (holder.author == reader.address and holder.state == "ready"):
             return True
         # A person commits what the agents in their checkout have edited.
-        return stage != "edit" and is_here(holder) and (is_person or is_quiet(reader, holder))
+        return step.stage != "edit" and is_here(holder) and (is_person or is_quiet(reader, holder))
 
     def stands_in_the_way(holder: Proposal) -> bool:
         if is_own(holder):
@@ -87,23 +86,51 @@ def judge(
             return False
         return not verdict.is_bystander or holder.state in ("building", "submitted")
 
+    def claims_on(path: str) -> list[Block]:
+        found = [it for it in claims.overlapping(reader.index, reader.rules.hashed(path)) if it.proposal not in ended]
+        for id in {it.proposal for it in found} - holders.keys():
+            holders[id] = reader.proposal(id)
+        return [Block(path, it.path, holders[it.proposal]) for it in found]
+
+    def parts_of(file: str) -> Iterable[tuple[str, list[Block]]]:
+        """The file and its claims or, where it is claimed by symbols, each symbol that is written."""
+        found = claims_on(file)
+        own = [it.held for it in found if is_own(it.holder)]
+        if not any(SYMBOL in it.held for it in found) or any(SYMBOL not in held for held in own):
+            return [(file, found)]
+        if own and any(SYMBOL not in it.held for it in found):  # ordered with the caller's symbols, or beside them
+            parts = [
+                (path, [it for it in claims_on(path) if SYMBOL in it.held])
+                for path in paths_written(reader, step, file)
+            ]
+            return [part for part in parts if part[1]] or [(file, found)]
+        return [(path, claims_on(path)) for path in paths_written(reader, step, file)]
+
     for file in sorted(branch.files):
-        if reader.rules.is_shared(file):
-            continue
-        found = []
-        for held in claims.overlapping(reader.index, reader.rules.hashed(file)):
-            if held.proposal in ended:
+        for path, found in [] if reader.rules.is_shared(file) else parts_of(file):
+            # Whoever else holds it is ordered after its owner, is beside it, or holds another symbol.
+            if own := [it.holder for it in found if is_own(it.holder) and covers(reader, [it.held], path)]:
+                verdict.own |= {proposal.id: proposal for proposal in own}
                 continue
-            holders[held.proposal] = holders.get(held.proposal) or reader.proposal(held.proposal)
-            found.append(Block(file, held.path, holders[held.proposal]))
-        # Whoever else holds the file is ordered after its owner, or holds another symbol in it.
-        if own := [it.holder for it in found if is_own(it.holder) and covers(reader, [it.held], file)]:
-            verdict.own |= {proposal.id: proposal for proposal in own}
-        elif blocks := [it for it in found if stands_in_the_way(it.holder)]:
-            verdict.blocks += blocks
-        elif all(it.holder.id in verdict.inherited for it in found):
-            verdict.free.append(file)
+            in_the_way = [it for it in found if stands_in_the_way(it.holder)]
+            sharing = {it.holder.id for it in in_the_way if _shares(reader, verdict, it.holder) and step.is_known(file)}
+            if blocks := [it for it in in_the_way if it.holder.id not in sharing]:
+                verdict.blocks += blocks
+            elif all(it.holder.id in verdict.inherited | sharing for it in found):
+                verdict.free.append(path)
+                verdict.beside |= {id for id in sharing if holders[id].stance != "shared"}
     return verdict
+
+
+def _shares(reader: Reader, verdict: Verdict, holder: Proposal) -> bool:
+    """Whether the holder leaves it to the trial merge to judge the caller's edits of its paths."""
+    is_callers = holder.id in verdict.away or reader.taken(holder) or _is_own_waiting(reader, holder)
+    if is_callers or (holder.phase == "building" and bound_anywhere(reader, holder) == str(reader.worktree)):
+        return False
+    if holder.stance == "shared" or any(stances.side_by_side(reader.index, it.id, holder.id) for it in verdict.in_hand):
+        return True
+    is_open = holder.is_automatic and holder.stance == "default" and reader.settings.share is not False
+    return is_open and reader.supports_format(2)
 
 
 def held_refusal(reader: Reader, verdict: Verdict, stage: Stage) -> Refused:
@@ -122,14 +149,21 @@ def held_refusal(reader: Reader, verdict: Verdict, stage: Stage) -> Refused:
     if len(files) > len(sentences):
         sentences.append(f"{len(files):,} files are held in all")
     undo = {"edit": "Leave it alone", "commit": "Take it out of this commit", "range": "Undo that change"}[stage]
+    holders = [first[id].holder for id in sorted(first)]
+    may_share = all(it.stance != "exclusive" for it in holders) and reader.supports_format(2)
     advice = f"{undo}, and queue your change behind the holder or report it as a gap"
-    if any(SYMBOL in block.held for block in blocks):
+    if may_share:
+        advice += ". If your work is different, go beside it in a worktree of your own: only the same lines are refused"
+    if any(SYMBOL in block.held and SYMBOL not in block.file for block in blocks):
         advice += f"; to work on another part of the file, claim that as FILE{SYMBOL}SYMBOL"
-    paths, title = _path_options(reader, files), f"Change {shorten(files[0], 200)}"
+    paths, title = path_options(reader, files), title_for(files)
     steps = [command("take", block.holder.name) for block in first.values() if block.holder.state == "ready"][:1]
     steps.append(command("propose", title, *paths, "--queue"))
     if work := _named_work(verdict):
         steps.append(command("amend", work.name, *paths, "--queue"))
+    if may_share:
+        start, end = (("amend", work.name), ()) if work else (("propose", title), ("--take",))
+        steps.append(command(*start, *paths, *each("--beside", holders), *end))
     steps.append(command("gap", "report", title, *paths))
     if verdict.is_bystander:
         steps += [command("cancel", f"P{id}") for id in sorted(first)[:1] if _may_cancel(reader, first[id].holder)]
@@ -145,7 +179,7 @@ def held_refusal(reader: Reader, verdict: Verdict, stage: Stage) -> Refused:
 
 
 def scope_refusal(reader: Reader, verdict: Verdict, files: list[str]) -> Refused:
-    paths, title = _path_options(reader, files), f"Change {shorten(files[0], 200)}"
+    paths, title = path_options(reader, files), title_for(files)
     work = _named_work(verdict)
     return Refused(
         f"this repository is strict, so paths are claimed before they are changed, and "
@@ -173,7 +207,7 @@ def require_not_forbidden(reader: Reader, branch: Branch, verdict: Verdict) -> N
                     code="out_of_scope",
                     conflicts=[],
                     paths=[file],
-                    next=[command("gap", "report", f"Change {shorten(file, 200)}", *_path_options(reader, [file]))],
+                    next=[command("gap", "report", title_for([file]), *path_options(reader, [file]))],
                 )
 
 
@@ -234,8 +268,3 @@ def _sentence(records: Records, block: Block) -> str:
         f"{block.file} is held{through} by {holder.name} "
         f"({records.index.name_of(holder.answerable)}, {holder.state}: {shorten(holder.record.title)!r})"
     )
-
-
-def _path_options(reader: Reader, files: list[str]) -> list[str]:
-    typed = (os.path.relpath(reader.worktree / file, reader.cwd) for file in files[:_FILES_NAMED])
-    return [word for path in typed for word in option("--path", path)]
