@@ -1,4 +1,4 @@
-"""Times the edit hook as `setup claude` installs it, shell included, and a warm read through the MCP SDK's client."""
+"""Times the hooks as `setup claude` installs them, shell included, and a warm read through the MCP SDK's client."""
 
 import argparse
 import json
@@ -26,9 +26,20 @@ def time_hooks(folder: Path, runs: int) -> dict[str, float]:
         os.environ["WORKLEDGER_AGENT"] = agent
         return time_process(["sh", "-c", command], folder, json.dumps(payload).encode())
 
+    def shell(event: str, line: str) -> float:
+        payload = {"hook_event_name": event, "session_id": "one", "tool_name": "Bash", "tool_input": {"command": line}}
+        os.environ.pop("WORKLEDGER_AGENT", None)
+        return time_process(["sh", "-c", command], folder, json.dumps(payload | {"cwd": str(folder)}).encode())
+
+    os.environ["PATH"] = f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"
     rounds = [
         {
             "python -c pass": time_process([sys.executable, "-c", "pass"], folder),
+            **{
+                f"idle, {moment} `{line}` (at most 2)": shell(event, line)
+                for line in ("ls -l", "make test", "git status")
+                for moment, event in (("before", "PreToolUse"), ("after", "PostToolUse"))
+            },
             "own path (at most 5)": edit("builder", "held/0/a.py"),
             "claim: extends the work in hand (at most 8)": edit("builder", f"src/more_{run}.py"),
             "claim: a new agent's first edit (at most 8)": edit(f"agent-{run}", f"src/first_{run}.py"),

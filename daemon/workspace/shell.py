@@ -26,6 +26,7 @@ _ONLY_READ = {
     *("[", "basename", "cat", "cd", "cut", "date", "diff", "dirname", "du", "echo", "false", "file", "grep", "head"),
     *("jq", "ls", "nl", "printf", "pwd", "rg", "sleep", "stat", "tail", "test", "tr", "true", "wc", "which"),
 }
+_GIT_ONLY_READS = {"blame", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status"}
 _OWN_PROCESS = {"subshell", "command_substitution", "process_substitution"}
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 
@@ -68,6 +69,9 @@ def read_line(text: str, cwd: str) -> Line:
 
 
 def only_reads(command: Command) -> bool:
+    if command.program == "git":
+        is_reading = command.words[1:2] and command.words[1] in _GIT_ONLY_READS
+        return bool(is_reading) and not any(word.startswith("--output") for word in command.words)
     return command.program in _ONLY_READ
 
 

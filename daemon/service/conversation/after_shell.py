@@ -33,13 +33,13 @@ _LONGEST_COMMAND_SECONDS = 1800  # one that has not ended by then was never run
 @operation("after_shell")
 def after_shell(writer: Writer, command: str, call: str = "") -> Json:
     line = line_of(writer, command)
-    if not is_idle(line):
+    if is_busy := not is_idle(line):
         activity = writer.local.activity
         started = activity.end_shell_call(writer.agent, call, disk_time(writer))
         commit_verdicts.withdraw(str(writer.state), writer.agent)
         for worktree in _worktrees(writer, line):
             _look(writer.at(worktree), command, started or activity.last_shell_end(writer.agent))
-    return {"news": heard(writer)}
+    return {"news": heard(writer, asks_git=is_busy and any(it.program == "git" for it in line.commands))}
 
 
 def _worktrees(reader: Reader, line: Line) -> set[Path]:

@@ -39,7 +39,10 @@ def before_shell(writer: Writer, command: str, call: str = "", listens: bool = T
                 save_work_here(writer.at(worktree))
         _judge_commits(writer, line, found)
         writer.local.activity.begin_shell_call(writer.agent, call, command, disk_time(writer))
-    reply: Json = {"news": heard(writer) if listens else "", "commits": any(git.name == "commit" for _, git in found)}
+    reply: Json = {
+        "news": heard(writer, asks_git=False) if listens else "",
+        "commits": any(git.name == "commit" for _, git in found),
+    }
     if names and (unnamed := [it for it in read_line(command, writer.request.cwd).commands if _is_unnamed(it)]):
         reply["command"] = with_option(command, unnamed, option("--as", writer.agent))
     return reply

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from contextlib import suppress
 
 from ....ledger.events import Event
 from ....protocol.errors import Failure, WorkLedgerError
@@ -38,10 +39,12 @@ def listen(reader: Reader) -> Json:
     return {"news": heard(reader)}
 
 
-def heard(reader: Reader) -> str:
+def heard(reader: Reader, *, asks_git: bool = True) -> str:
     """The caller's next messages as text for its model, or nothing. Each is given once."""
     follow_events(reader)
-    tell_of_target(reader, proposals.building(reader.index, reader.now, reader.address))
+    if asks_git and reader.address:
+        with suppress(WorkLedgerError):  # `conflicts` and `status` report a fault in git or the settings
+            tell_of_target(reader, proposals.in_hand(reader.index, reader.now, reader.address))
     messages = reader.local.inbox.take(reader.agent, reader.request.id, _MOST_AT_ONCE)
     return "\n".join([_HEADER, *(f"- {message}" for message in messages)]) if messages else ""
 
