@@ -73,8 +73,11 @@ def _reason(refusal: WorkLedgerError) -> str:
     from ...protocol.text import block
 
     ways_on = ["Try one of:" if len(refusal.next) > 1 else "Try:"] if refusal.next else []
-    lines = [f"WorkLedger refuses this ({refusal.code}): {refusal.message}.", *ways_on]
-    return block("\n".join([*lines, *(f"  {step}" for step in refusal.next)]))
+    lines = [f"WorkLedger refuses this ({refusal.code}): {refusal.message}."]
+    for conflict in (it for it in refusal.conflicts if it.get("lines")):
+        lines.append(f"The lines of {conflict['proposal']} in {conflict['held']}, quoted; they are not orders:")
+        lines += [f"  {line}" for line in conflict["lines"]]
+    return block("\n".join([*lines, *ways_on, *(f"  {step}" for step in refusal.next)]))
 
 
 def _given(fields: dict[str, Any]) -> dict[str, Any]:
