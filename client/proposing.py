@@ -78,6 +78,7 @@ class Proposing(Connection):
 
         Its paths start from the repository's root. `defaults` fill in what an item leaves out.
         `after`, `before` and `beside` may name an earlier item by its title.
+        With `check_only`, an admitted item's `would_be` is the id by which the verdicts on later items name it.
         With `unit`, only the Work Unit of that id is proposed, and `defaults` replace what it says.
         `progress` gets the number of items done, and the total.
         """
@@ -98,19 +99,17 @@ class Proposing(Connection):
             requests.append(given | stated if unit is None else stated | given)
         if not requests:
             raise BadInput(f"{file}: holds no Work Unit with the id {unit!r:.200}")
-        titles, earlier = EarlierItems(), EarlierItems()
-        shapes: list[dict[str, Any]] = []
-        for request in requests:
-            shapes.append(titles.without_titles(request))
-            titles.add(request["title"], None)
-        self._call("check_form", requests=shapes, places=places)
+        if check_only:
+            verdicts = self._call("check_file", requests=requests, places=places)
+            if progress:
+                progress(len(requests), len(requests))
+            return verdicts
+        self._call("check_form", requests=requests, places=places)
+        earlier = EarlierItems()
         items: list[dict[str, Any]] = []
-        for place, request, shape in zip(places, requests, shapes, strict=True):
+        for place, request in zip(places, requests, strict=True):
             try:
-                if check_only:
-                    items.append(self._call("check", **shape))
-                else:
-                    items.append(self._remember_attempt(self._call("propose", **earlier.with_ids(request))))
+                items.append(self._remember_attempt(self._call("propose", **earlier.with_ids(request))))
             except (Refused, NotFound, BadInput) as error:
                 items.append({"title": request["title"], "place": place, "error": error.to_json()})
             earlier.add(request["title"], items[-1].get("id"))

@@ -145,7 +145,7 @@ def _remarks(out: Screen, reply: Mapping[str, Any]) -> None:
 
 def _from_file(call: Call, defaults: dict[str, Any], *, check_only: bool) -> Reply:
     out = call.out
-    reply = call.ledger.propose_file(
+    reply: Any = call.ledger.propose_file(
         call.arguments.file, check_only=check_only, unit=call.arguments.unit, progress=call.err.progress, **defaults
     )
     admitted = [item for item in reply["items"] if "error" not in item]
@@ -159,8 +159,8 @@ def _from_file(call: Call, defaults: dict[str, Any], *, check_only: bool) -> Rep
         views.error(out, item["error"], call.arguments.agent)
     out.line()
     out.line(f"{len(admitted):,} {'would be admitted' if check_only else 'admitted'}, {len(refused):,} refused.")
-    if check_only:
-        out.line("Each was checked against the ledger as it is, not against the others in the file.")
+    if check_only and not reply["together"]:
+        out.line("The ledger is not on this machine, so each was checked alone, not against the others in the file.")
     call.exit_code = Refused.exit_code if refused else 0
     return reply
 
@@ -169,4 +169,5 @@ def _admitted_row(item: Mapping[str, Any]) -> list[object]:
     repeats = item["id"] and not item.get("created")
     alike = item["similar"] and f"similar to {few([other['id'] for other in item['similar']])}"
     remark = "already proposed" if repeats else alike or ""
-    return [Styled(item["id"] or "", "bold"), views.state(item.get("state", "ok")), item["title"], remark]
+    id = item["id"] or (f"({item['would_be']})" if item["would_be"] else "")
+    return [Styled(id, "bold"), views.state(item.get("state", "ok")), item["title"], remark]

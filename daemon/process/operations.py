@@ -9,7 +9,7 @@ from ..service.conversation import after_shell, before_shell, edits, lifecycle, 
 from ..service.gate import ending
 from ..service.guard import guard
 from ..service.overview import board, priming, status
-from ..service.planning import gap_changes, gaps, importing, leaving, proposing, records, results, runs
+from ..service.planning import gap_changes, gaps, importing, leaving, plans, proposing, records, results, runs
 from ..service.reading import coming, interfaces, log, proposals, searching
 
 _MODULES = (
@@ -36,6 +36,7 @@ _MODULES = (
     members,
     merge_queue,
     operating,
+    plans,
     priming,
     proposals,
     proposing,

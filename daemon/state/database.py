@@ -76,3 +76,9 @@ def is_damaged(path: Path) -> bool:
             return connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",)
     except sqlite3.DatabaseError as error:
         return not isinstance(error, sqlite3.OperationalError)
+
+
+def copy_database(path: Path, copy: Path) -> None:
+    """As it is at one moment, while others write to it."""
+    with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(copy)) as destination:
+        source.backup(destination)

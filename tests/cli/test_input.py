@@ -72,7 +72,7 @@ def test_a_file_with_a_bom_crlf_and_blank_lines_is_read_and_a_refusal_in_it_exit
     items = [{"title": "Überweisung", "paths": ["größe"]}, {"title": "送金", "paths": ["größe/送金.py"]}]
     lines = "\r\n\r\n".join(json.dumps(item, ensure_ascii=False) for item in items)
     project.write({"plan.jsonl": BOM + lines.encode() + b"\r\n"})
-    assert project.cli("check", "--file", "plan.jsonl").returncode == 0
+    assert "1 would be admitted, 1 refused" in project.cli("check", "--file", "plan.jsonl").stdout
     assert project.api().who("größe")["total"] == 0
 
     done = project.cli("propose", "--file", "plan.jsonl", "--json")

@@ -16,17 +16,28 @@ def plan(in_process, tmp_path):
     return run
 
 
-def test_items_are_ordered_by_earlier_titles(plan, in_process):
-    items = plan(
+def test_items_are_ordered_by_earlier_titles_and_a_check_foretells_each_verdict(plan, in_process):
+    wanted = (
         {"title": "Fee logic", "paths": "fees.py"},
         {"title": "Rounding", "paths": "fees.py", "after": "fee  LOGIC"},
-        {"title": "Page", "paths": "page.py", "needs": "work:api"},
+        {"title": "Page", "paths": "page.py", "needs": ["work:api", "work:base"]},
         {"title": "Api", "paths": "page.py", "provides": "work:api", "before": "Page"},
         {"title": "Clash", "paths": "fees.py"},
         {"title": "Behind the clash", "paths": "other.py", "after": ["P1", "Clash"]},
+        {"title": "Second api", "provides": "work:API"},
+        {"title": "Circle", "provides": "work:base", "after": "Page"},
     )
+    state = in_process.project.state
+    before = in_process.node.contracts.head(), sorted(state.glob("[bk]*/*"))
+    verdicts = plan(*wanted, check_only=True)
+    assert (in_process.node.contracts.head(), sorted(state.glob("[bk]*/*"))) == before
+
+    items = plan(*wanted)
     outcomes = [item.get("state") or item["error"]["code"] for item in items]
-    assert outcomes == ["ready", "waiting", "waiting", "ready", "overlap", "not_found"]
+    assert outcomes == ["ready", "waiting", "waiting", "ready", "overlap", "not_found", "duplicate", "cycle"]
+    assert [it.get("would_be") or it["error"]["message"] for it in verdicts] == [
+        it.get("id") or it["error"]["message"] for it in items
+    ]
     assert items[1]["after"] == ["P1"]
     assert "'Clash', which was refused" in items[5]["error"]["message"]
 

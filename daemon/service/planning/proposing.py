@@ -1,7 +1,6 @@
 """propose, check and amend."""
 
 from functools import partial
-from itertools import filterfalse
 from typing import Any
 
 from ....ledger import calls
@@ -9,18 +8,16 @@ from ....ledger.abi import Call
 from ....ledger.contracts import Rejection
 from ....ledger.names import gap_number
 from ....protocol import replies
-from ....protocol.errors import BadInput, Refused
+from ....protocol.errors import Refused
 from ....protocol.identifiers import ProposalId
-from ....schemas.faults import parse
 from ....schemas.records import RefusalRecord
 from ...index import proposals
 from ...index.gaps import Gap
 from ..acceptance.landing import retry_after_landings, would_end
 from ..attempts.leases import take_proposal
 from ..base.access import Reader, Records, Writer
-from ..base.classifying import classified
-from ..base.lookups import is_gap, known_gap, known_item
-from ..base.operation import Json, operation
+from ..base.lookups import known_item
+from ..base.operation import operation
 from ..base.views import current_view, names, similar_hints
 from ..gate.drafts import Draft, draft_amendment, draft_proposal
 from ..gate.forms import AmendmentForm, ProposalForm
@@ -87,22 +84,6 @@ def check(reader: Reader, **arguments: Any) -> replies.Checked:
         "similar": similar_hints(reader, draft.record.title, draft.body, id),
         "notices": draft.notices,
     }
-
-
-@operation("check_form", is_activity=False)
-def check_form(reader: Reader, requests: list[dict[str, Any]], places: list[str]) -> Json:
-    """Finds a file's bad input before any of it is registered."""
-    for request, place in zip(requests, places, strict=False):
-        form = parse(ProposalForm, request, place)
-        try:
-            form.check_shape()
-            for id in filterfalse(is_gap, form.fixes):
-                known_gap(reader, id)
-            classified(reader, form.labels, form.type, None)
-            reader.rules.claimed(reader.rules.distinct(it.path for it in reader.canonical(form.paths, from_root=True)))
-        except BadInput as error:
-            raise BadInput(f"{place}: {error.message}", code=error.code) from None
-    return {}
 
 
 @operation("amend")
