@@ -32,7 +32,8 @@ class Connection:
         """Opens the ledger of the repository around `path`. Relative paths in later calls start from `path`."""
         if not os.path.isdir(path):
             raise BadInput(f"{os.fspath(path)} is not a folder")
-        self._location = locate(os.fspath(path), os.fspath(state_dir) if state_dir else None)
+        self._given_state = os.path.abspath(state_dir) if state_dir else None
+        self._location = locate(os.fspath(path), self._given_state)
         self.agent, self._unnamed = identify(agent, self._location.state)
         self._timeout_seconds = timeout_seconds
         self._attempts: dict[str, int] = {}
@@ -53,6 +54,8 @@ class Connection:
         return other
 
     def _call(self, operation: str, /, **arguments: Any) -> Any:
+        if operation in _FOUNDING_OPERATIONS:  # a submodule may have a ledger of its own
+            self._location = locate(self._location.cwd, self._given_state, nearest=True)
         location = self._location
         if operation not in _FOUNDING_OPERATIONS and not location.has_ledger and not self._has_settings():
             raise NotFound(

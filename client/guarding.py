@@ -24,7 +24,7 @@ class Guarding(Connection):
         if staged:
             from .staging import read_staging
 
-            arguments = read_staging(self._location.root or self._location.cwd)
+            arguments = read_staging(self._location)
         person = self.agent == login_name()
         return self._call("guard", paths=paths or None, range=range, person=person, claim=claim, **arguments)
 

@@ -4,9 +4,18 @@ import os
 import re
 
 from ..protocol.git import git, git_bytes
+from ..protocol.location import Location, locate
 
 
-def read_staging(root: str) -> dict[str, object]:
+def read_staging(location: Location) -> dict[str, object]:
+    root = location.root or location.cwd
+    if (nearest := locate(location.cwd, nearest=True).root or root) == root:
+        return _staged_in(root)[1]
+    # In a submodule, whose files the superproject's ledger knows and whose commits it does not.
+    return {"staged": [f"{os.path.relpath(nearest, root)}/{file}" for file in _staged_in(nearest)[0]]}
+
+
+def _staged_in(root: str) -> tuple[list[str], dict[str, object]]:
     folder = git(root, "rev-parse", "--absolute-git-dir", inherit=True)
 
     def read(name: str) -> str:
@@ -29,5 +38,5 @@ def read_staging(root: str) -> dict[str, object]:
         copied += read("REBASE_HEAD").split()
     # A merge's own changes are those that none of its parents has.
     blobs = differing()
-    staged = set(blobs).intersection(*map(differing, merging))
-    return {"staged": sorted(staged), "merging": merging, "copied": copied, "blobs": blobs}
+    staged = sorted(set(blobs).intersection(*map(differing, merging)))
+    return staged, {"staged": staged, "merging": merging, "copied": copied, "blobs": blobs}

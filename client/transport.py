@@ -141,11 +141,11 @@ def _await_reply(connection: _socket.socket, check: Callable[[], None], timeout_
 def _start(state: str) -> _socket.socket | None:
     import subprocess
 
-    # The launcher returns once a daemon, its own child or another's, is listening.
-    launcher = subprocess.run(
-        [sys.executable, "-P", "-m", "workledger.daemon", state], stdin=subprocess.DEVNULL, capture_output=True, cwd="/"
-    )
-    if launcher.returncode > 0:
+    # The shell leaves at once, so the daemon is nobody's child, with no fork in Python: that is unsafe on macOS.
+    # The output ends once a daemon, this one or another, is listening.
+    command = ["/bin/sh", "-c", '"$@" &', "sh", sys.executable, "-P", "-m", "workledger.daemon", state]
+    launcher = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, cwd="/")
+    if not (connection := _connect(state)) and launcher.stderr:
         cause = launcher.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise Failure(f"the daemon cannot start in {state}: {cause}", code="daemon")
-    return _connect(state)
+    return connection

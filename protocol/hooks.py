@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 from .git import GitError, git
-from .location import common_git_folder
+from .location import common_git_folder, linked_worktrees, main_worktree
 from .programs import HOOK_FILES
 
 GUARD_CALL = "guard --hook"
@@ -67,16 +67,9 @@ def manager_settings(root: str, manager: str) -> str | None:
 
 def worktrees_of(root: str) -> list[str]:
     """The worktrees of this one's repository that exist, with the main one first."""
-    roots = [root]
-    if common := common_git_folder(root):
-        if os.path.basename(common) == ".git":
-            roots.insert(0, os.path.dirname(common))
-        linked = os.path.join(common, "worktrees")
-        for name in sorted(os.listdir(linked)) if os.path.isdir(linked) else []:
-            with suppress(OSError), open(os.path.join(linked, name, "gitdir"), "rb") as pointer:
-                marker = os.path.join(linked, name, os.fsdecode(pointer.read().rstrip(b"\n")))
-                roots.append(os.path.realpath(os.path.dirname(marker)))
-    return list(filter(os.path.isdir, dict.fromkeys(roots)))
+    common = common_git_folder(root)
+    roots = [main_worktree(common, root), root, *linked_worktrees(common)] if common else [root]
+    return [root for root in dict.fromkeys(roots) if root and os.path.isdir(root)]
 
 
 def unguarded_worktrees(home: str) -> list[str]:

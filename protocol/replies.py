@@ -491,6 +491,7 @@ class Status(Addresses):
     conflicts: list[Coming]  # of active work with the target; at most 50
     reverted: list[Reverted]  # finished work that may need `reopen`
     landed: list[Landed]  # what this call found merged, and finished
+    settings: str  # the copy that applies: a file, or BRANCH:workledger.toml
     unguarded_worktrees: list[str]  # those with no hook, or without one that the main worktree has
     notices: list[str]
 

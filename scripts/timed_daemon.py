@@ -1,5 +1,6 @@
 """`timed_daemon.py STATE_FOLDER LOG` starts the daemon, and logs each request's operation and milliseconds."""
 
+import os
 import sys
 import time
 from typing import Any
@@ -20,7 +21,7 @@ def main(state: str, log_file: str) -> None:
             return reply
 
         server.answer = timed_answer
-        launch(state)
+        launch(state, on_listening=lambda: os.fork() and os._exit(0))
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def check_commit(connect: Callable[[str | None], Connection], agent: str | None) -> Guarded:
     """Where the daemon is out of reach, a verdict that the shell hook has just given for these files stands."""
     location, ledger = locate("."), connect(agent)
-    staging = read_staging(location.root or location.cwd)
+    staging = read_staging(location)
     staged = set(staging["staged"])
     left = commit_verdicts.left_for(location.state, location.root or "")
     left = [it for it in left if ledger.agent in (it["agent"], family_of(it["agent"]))]

@@ -19,6 +19,8 @@ def status(call: Call) -> Reply:
     views.landed(out, reply["landed"])
     counts = ", ".join(f"{number:,} {state}" for state, number in reply["counts"].items() if number)
     out.line("You are ", Styled(reply["agent"], "bold"), f". Proposals: {counts or 'none yet'}.")
+    if out.verbose or not reply["settings"].startswith("/"):
+        out.line(Styled(f"The settings are those of {reply['settings']}.", "dim"))
     if out.verbose:
         out.fields((name.replace("_", " "), reply[name]) for name in ("core", "ledger", "chain_id", "block"))
     for run in reply["runs"]:

@@ -2,10 +2,12 @@
 
 import contextlib
 import os
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from ...protocol.errors import BadInput
 from ...protocol.git import GitError, git, git_bytes
@@ -14,7 +16,8 @@ from ...protocol.location import common_git_folder
 from .objects import memory_of
 
 FETCH_SECONDS = 10.0
-_USUAL_NAMES = ("main", "master", "trunk")
+_REST_SECONDS = 120  # after a fetch that ran out of time, so that each command does not wait again
+USUAL_NAMES = ("main", "master", "trunk")
 _LOCAL = "refs/heads/"
 _REMOTE = "refs/remotes/"
 _STASH = "refs/stash"
@@ -47,6 +50,14 @@ class Target:
     @staticmethod
     def short_name(reference: str) -> str:
         return reference.split("/", 3 if reference.startswith(_REMOTE) else 2)[-1]
+
+
+class _FailedFetch(NamedTuple):
+    message: str
+    retry_at: float
+
+
+_failed_fetches: dict[str | None, _FailedFetch] = {}  # by repository
 
 
 def ask(worktree: Path, *arguments: str) -> str | None:
@@ -136,12 +147,23 @@ def target_branch(worktree: Path, target: Target) -> tuple[str | None, str]:
     return remotes[prefix], full_name.removeprefix(prefix)
 
 
+def last_fetch_error(worktree: Path) -> str | None:
+    failed = _failed_fetches.get(common_git_folder(str(worktree)))
+    return failed and failed.message
+
+
 def _fetch(worktree: Path, remote: str) -> str | None:
+    repository = common_git_folder(str(worktree))
+    if (failed := _failed_fetches.get(repository)) and time.monotonic() < failed.retry_at:
+        return failed.message
     only_branches = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
     try:
         git(worktree, "fetch", "--quiet", *only_branches, "--", remote, timeout_seconds=FETCH_SECONDS)
     except GitError as error:
+        rest_seconds = _REST_SECONDS if error.status is None else 0
+        _failed_fetches[repository] = _FailedFetch(error.message, time.monotonic() + rest_seconds)
         return error.message
+    _failed_fetches.pop(repository, None)
     return None
 
 
@@ -193,7 +215,7 @@ class _Listing:
 
 def _default_branch(worktree: Path, commits: dict[str, str], remote: str | None) -> str | None:
     places = [f"{_REMOTE}{remote}/", _LOCAL] if remote else [_LOCAL]
-    usual = [place + name for place in places for name in _USUAL_NAMES if place + name in commits]
+    usual = [place + name for place in places for name in USUAL_NAMES if place + name in commits]
     if usual:
         return usual[0]
     local = [branch for branch in commits if branch.startswith(_LOCAL)]

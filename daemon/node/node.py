@@ -11,21 +11,22 @@ from ...ledger.rpc import Rpc
 from ...ledger.sender import Sender
 from ...offchain.folder import FolderStore
 from ...offchain.store import Store
-from ...protocol.location import OUTSIDE_GIT_FOLDER
+from ...protocol.location import OUTSIDE_GIT_FOLDER, is_bare, main_worktree
 from ...schemas.settings import Settings
 from ..chain.anchors import remember_lost_block
 from ..chain.scanner import Scanner
 from ..chain.transactions import Transactions
+from ..git.settings import applied_settings
 from ..index import history
 from ..index.index import Index
 from ..network.ipfs_link import IpfsLink
 from ..network.served_store import ServedStore
 from ..state.bodies import Bodies
+from ..state.clock import ChainClock
 from ..state.config import BODIES_FOLDER, CHAIN_FILE, INDEX_FILE, KEYS_FOLDER, LOCAL_FILE, Config, read_config
 from ..state.environment import given_key
 from ..state.keyring import Keyring
 from ..state.local import Local
-from ..state.settings import load_settings
 from ..state.worktrees import WorktreeNames
 
 Clock = Callable[[], float]
@@ -34,10 +35,11 @@ Clock = Callable[[], float]
 class Node:
     def __init__(self, state: Path, clock: Clock = time.time) -> None:
         self.state = state
-        self.clock = clock
+        self._is_bare = is_bare(str(state.parent))
         self.config = config = read_config(state)
         with ExitStack() as opened:
-            self.rpc = open_chain(state, config, clock)
+            self.clock = clock if config.rpc else ChainClock(state, clock, lambda: self.index.meta("time") or 0)
+            self.rpc = open_chain(state, config, self.clock)
             opened.callback(self.rpc.close)
             self.local = Local(state / LOCAL_FILE, WorktreeNames(state.parent, self.home))
             opened.callback(self.local.close)
@@ -57,7 +59,9 @@ class Node:
         """The main worktree. It is found from the state folder where it can be, so that a repository may move."""
         if self.state.name == OUTSIDE_GIT_FOLDER:
             return self.state.parent
-        return self.state.parents[1] if self.state.parent.name == ".git" else Path(self.config.home)
+        if self.state.parent.name == ".git" and not self._is_bare:
+            return self.state.parents[1]
+        return Path(main_worktree(str(self.state.parent), self.config.home) or self.config.home)
 
     def now(self) -> int:
         """The chain's time, which never runs backwards."""
@@ -83,7 +87,7 @@ class Node:
 
     def _settings(self) -> Settings:
         """An embedded chain, served or not, has no forks, and no empty blocks to wait for."""
-        settings = load_settings(self.home)
+        settings = applied_settings(self.home, Path(self.config.home)).settings
         return settings.model_copy(update={"confirmations": 0}) if self.config.served else settings
 
 

@@ -7,6 +7,7 @@ import contextlib
 import fcntl
 import logging
 import os
+import signal
 import socket
 import time
 from collections.abc import Callable
@@ -17,17 +18,21 @@ _PATIENCE_SECONDS = 40
 _LONGEST_LOG_BYTES = 1 << 20
 
 
-def launch(state: str, clock: Callable[[], float] = time.time) -> None:
-    """Returns in the calling process once the socket takes connections. The daemon is a detached child."""
+def launch(
+    state: str, clock: Callable[[], float] = time.time, on_listening: Callable[[], object] = lambda: None
+) -> None:
+    """Returns only if another daemon is listening. Once this one is, it lets go of its standard output and error."""
     lock = _take_lock(state)
     if lock is None:
         return
     listener = _listen(socket_path(state))
     log = _open_log(state)
-    if os.fork():
-        return
+    on_listening()
     try:
-        os.setsid()
+        with contextlib.suppress(PermissionError):  # run by hand, it leads its process group
+            os.setsid()
+        for number in (signal.SIGINT, signal.SIGQUIT):  # a shell ignores these for its background jobs
+            signal.signal(number, signal.SIG_DFL)
         os.pwrite(lock, f"{os.getpid():<16}".encode(), 0)
         for descriptor in (1, 2):
             os.dup2(log, descriptor)

@@ -1,5 +1,6 @@
 """The team's workledger.toml, read again whenever it changes."""
 
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -8,13 +9,17 @@ from ...schemas.settings import Settings, read_settings
 
 
 def load_settings(*roots: Path) -> Settings:
-    """From the first of `roots` that has the file."""
-    for root in roots:
-        try:
-            return _parse((root / SETTINGS_FILE).read_bytes(), str(root / SETTINGS_FILE))
-        except FileNotFoundError:
-            continue
-    return Settings()
+    """From the first of `roots` that has the file. A ledger's rules come from git/settings.py instead."""
+    file, content = working_copy(*roots)
+    return _parse(content or b"", str(file))
+
+
+def working_copy(*roots: Path) -> tuple[Path, bytes | None]:
+    """The file in the first of `roots` that has one, and its content."""
+    for file in (root / SETTINGS_FILE for root in roots):
+        with suppress(FileNotFoundError):
+            return file, file.read_bytes()
+    return roots[0] / SETTINGS_FILE, None
 
 
 _parse = lru_cache(maxsize=8)(read_settings)

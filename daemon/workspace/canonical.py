@@ -72,11 +72,19 @@ def _inside_repository(absolute: str, root: str) -> str | None:
 
 
 def _from_worktree(path: str, root: str) -> str | None:
-    folder = path
+    folder, repository = path, common_git_folder(root)
     while folder != root:
-        if (repository := common_git_folder(folder)) and repository == common_git_folder(root):
+        if _is_same(folder, root) or _is_same(common_git_folder(folder), repository):
             break
         if folder == "/":
             return None
         folder = os.path.dirname(folder)
     return os.path.relpath(path, folder)
+
+
+def _is_same(one: str | None, other: str | None) -> bool:
+    """By the disk, which may take several spellings for one folder."""
+    try:
+        return bool(one and other and os.path.samefile(one, other))
+    except OSError:
+        return False

@@ -18,7 +18,7 @@ for operation in OPERATIONS.values():
 for _ in sys.stdin:
     if not (child := os.fork()):
         try:
-            launch(state, lambda: time.time() + int(offset.read_text()))
+            launch(state, lambda: time.time() + int(offset.read_text()), lambda: os.fork() and os._exit(0))
         finally:
             os._exit(0)
     os.waitpid(child, 0)

@@ -42,7 +42,7 @@ from ...state.keyring import Keyring, clean_agent_name
 from ...state.settings import load_settings
 from ..base.access import Admin
 from ..base.operation import operation
-from .joining import join_as_named, main_worktree, placement_view
+from .joining import home_of, join_as_named, placement_view
 
 _Deploy = Callable[[Sender, Key], Founding]
 
@@ -56,7 +56,7 @@ def init(
     case_sensitive: bool = False,
     separate: bool = False,
 ) -> replies.Deployment:
-    host, home = admin.host, main_worktree(admin)
+    host, home = admin.host, home_of(admin)
     with host.lock:
         if has_lost_config(host.state):
             _describe_again(host.state, home)

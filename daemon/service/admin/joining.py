@@ -13,7 +13,7 @@ from ....ledger.rpc import Rpc, RpcError
 from ....ledger.sender import Sender
 from ....protocol import replies
 from ....protocol.errors import BadInput, Failure, NotFound, Refused
-from ....protocol.location import SETTINGS_FILE, common_git_folder
+from ....protocol.location import SETTINGS_FILE, common_git_folder, is_bare, main_worktree
 from ....protocol.variables import RPC_URL, TOKEN
 from ....schemas.faults import parse
 from ...chain.transactions import admission
@@ -76,15 +76,18 @@ def join_as_named(admin: Admin, member: str | None = None) -> None:
 
 
 def named_ledger(reader: Reader) -> Named | None:
-    home = main_worktree(reader)
+    home = home_of(reader)
     table = load_settings(home, Path(reader.request.root or home)).ledger
     return parse(Named, table, f"[ledger] in {SETTINGS_FILE}") if table else None
 
 
-def main_worktree(reader: Reader) -> Path:
-    root = Path(reader.request.root or reader.request.cwd)
-    common = common_git_folder(str(root))
-    return Path(common).parent if common and Path(common).name == ".git" else root
+def home_of(reader: Reader) -> Path:
+    """The main worktree, before there is a ledger to ask."""
+    root = reader.request.root or reader.request.cwd
+    common = common_git_folder(root) or (str(reader.state.parent) if is_bare(str(reader.state.parent)) else None)
+    if not (home := main_worktree(common, root) if common else root):
+        raise BadInput(f"{common} is a bare repository with no worktree for {SETTINGS_FILE}: `git worktree add` one")
+    return Path(home)
 
 
 def placement_view(admin: Admin) -> replies.Deployment:
@@ -166,7 +169,7 @@ def _config(reader: Reader, chain: Rpc, named: Named, **where: Any) -> Config:
     Contracts(Sender(chain, named.chain_id), named.core)  # raises unless Core is there
     return Config(
         **named.model_dump(include={"chain_id", "core", "first_block"}),
-        home=str(main_worktree(reader)),
+        home=str(home_of(reader)),
         **where,
     )
 

@@ -23,7 +23,7 @@ from ..base.operation import operation
 from ..overview.status import deployment_view
 from .exporting import named_file, summary
 from .founding import clear_unfinished, name_in_settings
-from .joining import join_as_named, main_worktree
+from .joining import home_of, join_as_named
 
 _STAGE = ".restoring"
 
@@ -54,7 +54,7 @@ def restore(admin: Admin, file: str, separate: bool = False) -> replies.Restored
 
 
 def _restore(admin: Admin, archive: Archive, path: Path, separate: bool) -> None:
-    state, home, manifest = admin.host.state, main_worktree(admin), archive.manifest
+    state, home, manifest = admin.host.state, home_of(admin), archive.manifest
     config = Config(chain_id=manifest.chain_id, core=manifest.core, first_block=manifest.first_block, home=str(home))
     named = load_settings(home).ledger
     if named and named.get("chain_id") != config.chain_id and not separate:

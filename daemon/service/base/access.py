@@ -19,6 +19,7 @@ from ....protocol.errors import BadInput, NotFound
 from ....protocol.identifiers import AgentName, ProposalId
 from ....schemas.settings import Settings
 from ...chain.scanner import Scanner, Staleness
+from ...git.settings import Applied, applied_settings
 from ...git.target import Target, find_target
 from ...index import proposals
 from ...index.index import Index
@@ -29,9 +30,11 @@ from ...state.bodies import Bodies
 from ...state.config import Config
 from ...state.keyring import Keyring, clean_agent_name
 from ...state.local import Local, Taken
-from ...state.settings import load_settings
 from ...workspace.canonical import Canonical, canonical_path
 from .request import Request, proposal_id
+
+# An error would let the change through, so with unreadable settings these go on under the last readable ones.
+_GUARDING_OPERATIONS = ("guard", "before_edit", "after_edit", "before_shell", "after_shell")
 
 
 class Records:
@@ -124,9 +127,20 @@ class Reader(Records):
         return self.request.cwd if Path(self.request.cwd).is_relative_to(self.worktree) else str(self.worktree)
 
     @cached_property
+    def applied_settings(self) -> Applied:
+        """The same for every worktree, so that agents on different branches are held to the same rules."""
+        return applied_settings(self.home, self.worktree, Path(self.config.home))
+
+    @cached_property
     def settings(self) -> Settings:
-        """The main worktree's, so that agents on different branches are held to the same rules."""
-        return load_settings(self.home, self.worktree)
+        if (fault := self.applied_settings.fault) and self.request.operation not in _GUARDING_OPERATIONS:
+            raise BadInput(fault.message, code=fault.code)
+        return self.applied_settings.settings
+
+    @property
+    def clock_lead_seconds(self) -> int:
+        """How far the ledger's time is ahead of this machine's."""
+        return self.now - int(self._host.clock())
 
     @cached_property
     def rules(self) -> PathRules:

@@ -19,6 +19,7 @@ from ..reading.freshness import out_of_date
 
 # An amendment costs in step with the paths that are already held, and an edit waits for it.
 _MOST_AUTOMATIC_PATHS = 32
+_MOST_OVERFLOWING_PATHS = 1024  # for which the work in hand has no room
 _BODY = "The guard opened this for edits that no proposal claimed. It is done when they land."
 
 
@@ -33,7 +34,13 @@ def claim_paths(
         except BadInput as error:
             if error.code != "too_large":
                 raise
-    return _open(writer, files, beside) if may_open else []
+    if may_open:
+        return _open(writer, files, beside)
+    if not (building := [proposal for proposal in in_hand if proposal.phase == "building"]):
+        return []
+    advice = f"claim their folders with `workledger amend {building[-1].name} --path FOLDER`"
+    limits.require_at_most(len(files), _MOST_OVERFLOWING_PATHS, "new files in one commit", advice)
+    return _open(writer, files, beside)
 
 
 def resume(writer: Writer, proposal: Proposal, *, may_take: bool) -> None:

@@ -79,6 +79,9 @@ def guard(
     else:  # in a merge, a squash or a cherry-pick, git itself meets the conflicts
         step = steps.of_blobs(writer, stage, blobs if blobs and is_new_work else {})
     may_write = claim and is_new_work and not writer.staleness
+    if writer.applied_settings.fault:  # nothing can be claimed until it is mended
+        branch.files.discard(SETTINGS_FILE)
+
     if may_write and stage == "edit":
         finish_own_automatic(writer)
 
@@ -163,6 +166,8 @@ def _claim(
 
 def _setting_faults(reader: Reader) -> list[str]:
     """A wrong [guard] setting. It applies only when the daemon is unreachable, so it is reported beforehand."""
+    if fault := reader.applied_settings.fault:
+        return [f"{fault.message}. Until that is mended, the guard follows the last settings that it can read"]
     if reader.settings.guard in ({}, {"unreachable": "allow"}, {"unreachable": "block"}):
         return []
     return [f'{SETTINGS_FILE}: [guard] takes only unreachable = "allow" or "block"']

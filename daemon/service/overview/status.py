@@ -1,12 +1,17 @@
 """status and unclaimed: the ledger at a glance."""
 
+from datetime import timedelta
+
 from ....ledger.names import GAP
 from ....protocol import replies
 from ....protocol.hooks import unguarded_worktrees
 from ....protocol.location import SETTINGS_FILE
+from ....protocol.text import shorten
 from ...chain.anchors import LOST_FILE
+from ...git.target import last_fetch_error
 from ...index import claims, gaps, graph, proposals, runs
 from ...index.proposals import Proposal
+from ...state.clock import TOLERANCE_SECONDS
 from ..acceptance.landing import look_for_landed
 from ..acceptance.reopening import recently_reverted
 from ..base.access import Reader, Records, Writer
@@ -44,7 +49,8 @@ def status(writer: Writer) -> replies.Status:
         "landed": look.finished,
         "reverted": recently_reverted(writer),
         "unguarded_worktrees": unguarded_worktrees(str(writer.home)),
-        "notices": [*standing_notices(writer), *look.questions.values()],
+        "settings": writer.applied_settings.source,
+        "notices": [*_circumstances(writer), *standing_notices(writer), *look.questions.values()],
     }
 
 
@@ -82,6 +88,18 @@ def _latest_attempts(reader: Reader, found: list[Proposal]) -> list[replies.Atte
     distinct = {proposal.id: proposal for proposal in found}
     latest = (it for id in sorted(distinct) for it in attempts_at(reader, distinct[id], with_tips=False)[-1:])
     return [attempt for attempt in latest if attempt["outcome"] != "accepted"]
+
+
+def _circumstances(reader: Reader) -> list[str]:
+    notices = []
+    if error := last_fetch_error(reader.worktree):
+        notices.append(f"The target could not be fetched, so work may have landed unseen: {shorten(error, 200)}")
+    if (lead_seconds := reader.clock_lead_seconds) > TOLERANCE_SECONDS:
+        notices.append(
+            f"The ledger's time is {timedelta(seconds=lead_seconds)} ahead of this machine's clock, and so is every "
+            "time that it shows. Leases still last as long as they should. If the clock is wrong, set it."
+        )
+    return notices
 
 
 def _key_results(records: Records) -> list[replies.Unclaimed]:
