@@ -131,6 +131,7 @@ def test_an_indented_patch_header_counts_except_as_unchanged_text():
 
 
 def test_faulty_settings_do_not_block_the_edit_that_mends_them(project):
+    project.api("cy").propose("Held", paths=["a.py", "workledger.toml"], take=True)
     project.write({"workledger.toml": 'lease = "soon"\n[guard]\nunreachable = "block"\n'})
     hooked = (project.cli("guard", "--hook", "claude", input=edit(project, it)) for it in ("a.py", "workledger.toml"))
     assert [finished.returncode for finished in hooked] == [2, 0]
