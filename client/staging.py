@@ -1,21 +1,27 @@
 """What the next commit would hold. The caller reads it, as only a hook's own environment names its index."""
 
+from __future__ import annotations
+
 import os
 import re
 
 from ..protocol.git import git, git_bytes
 from ..protocol.location import Location, locate
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
-def read_staging(location: Location) -> dict[str, object]:
+
+def read_staging(location: Location) -> dict[str, Any]:
     root = location.root or location.cwd
     if (nearest := locate(location.cwd, nearest=True).root or root) == root:
-        return _staged_in(root)[1]
+        return _staged_in(root)
     # In a submodule, whose files the superproject's ledger knows and whose commits it does not.
-    return {"staged": [f"{os.path.relpath(nearest, root)}/{file}" for file in _staged_in(nearest)[0]]}
+    return {"staged": [f"{os.path.relpath(nearest, root)}/{file}" for file in _staged_in(nearest)["staged"]]}
 
 
-def _staged_in(root: str) -> tuple[list[str], dict[str, object]]:
+def _staged_in(root: str) -> dict[str, Any]:
     folder = git(root, "rev-parse", "--absolute-git-dir", inherit=True)
 
     def read(name: str) -> str:
@@ -39,4 +45,4 @@ def _staged_in(root: str) -> tuple[list[str], dict[str, object]]:
     # A merge's own changes are those that none of its parents has.
     blobs = differing()
     staged = sorted(set(blobs).intersection(*map(differing, merging)))
-    return staged, {"staged": staged, "merging": merging, "copied": copied, "blobs": blobs}
+    return {"staged": staged, "merging": merging, "copied": copied, "blobs": blobs}

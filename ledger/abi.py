@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
-from eth_abi.abi import encode
 from eth_hash.auto import keccak
 
 from ..contracts.artifact import artifact
@@ -34,9 +33,11 @@ class Call:
     format: int = 1  # the first format of the contracts that can take it
 
     def encode(self) -> bytes:
+        from .libraries import encode_abi
+
         entry = _function(self.contract, self.function)
         values = [_to_abi(*pair) for pair in zip(entry["inputs"], self.arguments, strict=True)]
-        return _signature_hash(entry)[:4] + encode(_types(entry["inputs"]), values)
+        return _signature_hash(entry)[:4] + encode_abi(_types(entry["inputs"]), values)
 
     def decode_result(self, data: bytes) -> Any:
         """Raises ValueError for data that is not this function's result."""

@@ -9,9 +9,10 @@ from eth_hash.auto import keccak
 
 from ..contracts.artifact import artifact
 from .abi import Call, decode_log
+from .own_rlp import encode_rlp
 from .rpc import Rpc, from_hex, to_hex
 from .sender import Receipt, Sender
-from .signing import Key, encode_rlp
+from .signing import Key
 
 _GAS_TO_SEND_A_BYTE = 20
 _GAS_TO_INITIALISE = 100_000  # for each contract, on average

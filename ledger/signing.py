@@ -2,27 +2,17 @@
 
 import secrets
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
-import rlp
 from eth_hash.auto import keccak
-from eth_keys.backends import get_backend
-from eth_keys.constants import SECPK1_N
-from eth_keys.datatypes import PrivateKey, Signature
-from eth_keys.exceptions import BadSignature
-from rlp.codec import encode_raw
-from rlp.exceptions import RLPException
-from rlp.sedes import Binary, CountableList, List, big_endian_int, binary
 
-from ..protocol.errors import BadInput
+from ..protocol.errors import BadInput, Failure
+from .own_rlp import encode_rlp
 from .rpc import to_hex
 
 TRANSACTION_TYPE = b"\x02"
-
-_BACKEND = get_backend()
-_ACCESS_LIST = CountableList(List([Binary.fixed_length(20), CountableList(Binary.fixed_length(32))]))
-_RECIPIENT = Binary.fixed_length(20, allow_empty=True)
-_SIGNED = List([*[big_endian_int] * 5, _RECIPIENT, big_endian_int, binary, _ACCESS_LIST, *[big_endian_int] * 3])
+SECPK1_N = 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFEBAAEDCE6AF48A03BBFD25E8CD0364141  # the order of secp256k1
 
 
 @dataclass(frozen=True)
@@ -46,12 +36,30 @@ class Transaction:
 class Key:
     """A secp256k1 key. It prints as its address, never as its secret."""
 
-    def __init__(self, secret: bytes) -> None:
+    def __init__(self, secret: bytes, address: str | None = None) -> None:
+        """A stored `address` saves working it out. It is checked before the first signature."""
         if len(secret) != 32 or not 0 < int.from_bytes(secret) < SECPK1_N:
             raise BadInput("a private key is 32 bytes, above zero and below the order of secp256k1")
         self.secret = secret
-        self._key = PrivateKey(secret, backend=_BACKEND)
-        self.address = to_hex(self._key.public_key.to_canonical_address())
+        self.address = address or self._own_address()
+
+    def require_whole(self) -> None:
+        if self.address != self._own_address():
+            raise Failure(f"the key of {self.address} is damaged: put it back from your backup", code="no_key")
+
+    def _own_address(self) -> str:
+        return to_hex(self._unchecked.public_key.to_canonical_address())
+
+    @cached_property
+    def _unchecked(self) -> Any:
+        from . import libraries
+
+        return libraries.PrivateKey(self.secret, backend=libraries.BACKEND)
+
+    @cached_property
+    def _key(self) -> Any:
+        self.require_whole()
+        return self._unchecked
 
     @classmethod
     def generate(cls) -> Self:
@@ -69,11 +77,13 @@ class Key:
 
 def decode(raw: bytes) -> tuple[Transaction, tuple[int, int, int]]:
     """A signed transaction's fields and its (parity, r, s). Raises ValueError."""
+    from . import libraries
+
     if raw[:1] != TRANSACTION_TYPE:
         raise ValueError("transaction type not supported: send an EIP-1559 transaction")
     try:
-        fields: Any = rlp.decode(raw[1:], _SIGNED)
-    except (RLPException, TypeError, IndexError, RecursionError) as error:
+        fields: Any = libraries.rlp.decode(raw[1:], libraries.SIGNED_TRANSACTION)
+    except (libraries.RLPException, TypeError, IndexError, RecursionError) as error:
         raise ValueError("malformed transaction") from error
     return Transaction(*fields[:-3]), fields[-3:]
 
@@ -90,30 +100,19 @@ def message_signer(message: bytes, signature: bytes) -> bytes:
 
 
 def _recover(message: bytes, signature: tuple[int, int, int]) -> bytes:
+    from . import libraries
+
     parity, r, s = signature
     if parity > 1 or not 0 < r < SECPK1_N or not 0 < s <= SECPK1_N // 2:
         raise ValueError("invalid signature")
     try:
-        key = Signature(vrs=signature, backend=_BACKEND).recover_public_key_from_msg_hash(keccak(message))
-    except BadSignature as error:
+        key = libraries.Signature(vrs=signature, backend=libraries.BACKEND).recover_public_key_from_msg_hash(
+            keccak(message)
+        )
+    except libraries.BadSignature as error:
         raise ValueError("invalid signature") from error
     return key.to_canonical_address()
 
 
 def transaction_hash(raw: bytes) -> str:
     return to_hex(keccak(raw))
-
-
-def shortest_bytes(number: int) -> bytes:
-    return number.to_bytes((number.bit_length() + 7) // 8)
-
-
-def encode_rlp(item: Any) -> bytes:
-    """RLP of nested bytes and numbers. `rlp.encode` spends most of its time on inferring their types."""
-    return encode_raw(_as_bytes(item))
-
-
-def _as_bytes(item: Any) -> Any:
-    if isinstance(item, bytes):
-        return item
-    return shortest_bytes(item) if isinstance(item, int) else [_as_bytes(part) for part in item]

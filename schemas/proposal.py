@@ -22,7 +22,7 @@ ORDERING_TERMS = ("after", "before", "beside")  # these may name an earlier item
 
 @with_terms(PROPOSAL_TERMS, in_a_file=True)
 class ProposalRequest(BaseModel, HasTerms):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", defer_build=True)
 
     title: Filled
     unit: dict[str, Any] | None = None  # exactly as it was written, so that its digest holds

@@ -9,7 +9,6 @@ from pydantic import BaseModel, ConfigDict, Field
 from ..protocol.errors import BadInput
 from .faults import parse
 from .fields import Filled, Names, Priority, Texts
-from .formats import require_short_lists
 from .work_unit import WorkUnit
 
 NAMESPACE = "workledger"
@@ -65,6 +64,8 @@ def require_current_unit(value: Any, place: str) -> WorkUnit:
             f"{place}: $.schema_version: only a Work Unit 0.2 can be proposed: "
             "convert a 0.1 unit with `workledger migrate`"
         )
+    from .formats import require_short_lists  # it brings every format, which a read need not wait for
+
     require_short_lists(value, place)
     return parse(WorkUnit, value, place)
 

@@ -19,21 +19,22 @@ from ..service.admin.joining import join_as_named
 from ..service.attempts.leases import renew_on_activity
 from ..service.attempts.worktrees import remove_finished_worktrees
 from ..service.automatic.settling import release_quiet
-from ..service.base.access import Admin, Records
-from ..service.base.operation import Operation
+from ..service.base.access import GUARDING_OPERATIONS, Admin, Records
+from ..service.base.operation import Operation, operations_in
 from ..service.base.request import Request
 from ..service.base.saved_edits import delete_expired
 from ..service.conversation.family import standing_for
 from ..service.conversation.listening import follow_events
+from ..service.overview import priming, status
+from ..service.reading import log, proposals
 from ..service.reading.rejections import explain
 from ..state.config import LOCAL_FILE
 from ..state.database import is_damaged
 from ..state.environment import using
-from .operations import find_operation
-
-_AROUND_TOOLS = ("guard", "before_edit", "after_edit", "before_shell", "after_shell")  # they wait for no tidying
 
 _log = logging.getLogger(__name__)
+# A daemon that has just started answers these before it imports the other use cases.
+_EVERYDAY_READS = operations_in(log, priming, proposals, status)
 
 
 def answer(host: Host, message: Any, hung_up: threading.Event | None = None) -> dict[str, Any]:
@@ -73,7 +74,7 @@ def _serve(host: Host, message: Any, hung_up: threading.Event | None) -> Any:
     if hung_up:
         request._hung_up = hung_up
     _require_unicode(request)
-    operation = find_operation(request.operation)
+    operation = _EVERYDAY_READS.get(request.operation) or _find_operation(request.operation)
     admin, access = Admin(host, request), operation.access(host, request)
     with using(request.secrets):
         if operation.needs_ledger:
@@ -93,6 +94,14 @@ def _serve(host: Host, message: Any, hung_up: threading.Event | None) -> Any:
     return result | access.staleness._asdict() if access.staleness and isinstance(result, dict) else result
 
 
+def _find_operation(name: str) -> Operation:
+    from .operations import OPERATIONS
+
+    if name not in OPERATIONS:
+        raise BadInput(f"the daemon has no operation {name!r:.80}")
+    return OPERATIONS[name]
+
+
 def _run(operation: Operation, access: Records, admin: Admin) -> Any:
     """The use case gets `access`. What is done around it uses `admin`."""
     arguments = admin.request.arguments
@@ -108,7 +117,7 @@ def _run(operation: Operation, access: Records, admin: Admin) -> Any:
     if operation.is_activity(arguments) and not access.staleness:
         renew_on_activity(admin)
         follow_events(admin)
-        if operation.name not in _AROUND_TOOLS:
+        if operation.name not in GUARDING_OPERATIONS:  # they wait for no tidying
             remove_finished_worktrees(admin)
             delete_expired(admin)
     return result

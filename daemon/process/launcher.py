@@ -5,6 +5,7 @@ It takes the lock and binds the socket before the slow imports, so that clients 
 
 import contextlib
 import fcntl
+import gc
 import logging
 import os
 import signal
@@ -44,6 +45,7 @@ def launch(
 
 
 def _serve(state: str, listener: socket.socket, lock: int, clock: Callable[[], float]) -> None:
+    gc.disable()  # importing makes no garbage, and looking for it takes a quarter of the time. Server starts it again
     from pathlib import Path
 
     from ..node.host import Host

@@ -1,10 +1,10 @@
 """Every use case, by the name that a request gives."""
 
-from ...protocol.errors import BadInput
+from ...ledger import libraries  # noqa: F401 (first, as some use cases import what it does)
 from ..service.acceptance import merge_queue, reopening, verdicts, verifying
 from ..service.admin import auditing, exporting, founding, joining, members, operating, restoring, serving, upgrading
 from ..service.attempts import leases, scope, submitting
-from ..service.base.operation import Operation
+from ..service.base.operation import operations_in
 from ..service.conversation import after_shell, before_shell, edits, lifecycle, listening
 from ..service.gate import ending
 from ..service.guard import guard
@@ -55,15 +55,4 @@ _MODULES = (
     verifying,
 )
 
-OPERATIONS: dict[str, Operation] = {
-    marked.name: marked
-    for module in _MODULES
-    for value in vars(module).values()
-    if isinstance(marked := getattr(value, "operation", None), Operation)
-}
-
-
-def find_operation(name: str) -> Operation:
-    if name not in OPERATIONS:
-        raise BadInput(f"the daemon has no operation {name!r:.80}")
-    return OPERATIONS[name]
+OPERATIONS = operations_in(*_MODULES)

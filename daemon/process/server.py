@@ -27,6 +27,7 @@ _MOST_CLIENTS = 128
 _TICK_SECONDS = 0.25
 _SILENT_CLIENT_SECONDS = 30
 _IDLE_WITHOUT_LEDGER_SECONDS = 1
+_FIRST_REQUEST_SECONDS = 1
 _LAST_REQUESTS_SECONDS = 20
 
 
@@ -53,6 +54,7 @@ class Server:
         self._host = host
         self._owns_folder = owns_folder
         self._stopping = False
+        self._has_answered = threading.Event()
         self._clients: set[threading.Thread] = set()
         self._last_request = time.monotonic()
 
@@ -94,10 +96,15 @@ class Server:
             self._host.close()
 
     def _warm(self) -> None:
+        """Imports what a write needs, once the request that started the daemon no longer shares the interpreter."""
+        self._has_answered.wait(_FIRST_REQUEST_SECONDS)
         with contextlib.suppress(Exception):  # the first request meets the same fault, and reports it
+            from . import operations  # noqa: F401
+
             if (self._host.state / CHAIN_FILE).exists():
                 EmbeddedChain.warm()
         gc.freeze()  # or each full collection would walk every imported module, and stall all requests
+        gc.enable()
 
     def _is_idle(self) -> bool:
         quiet_seconds = time.monotonic() - self._last_request
@@ -115,6 +122,7 @@ class Server:
                 elif line:
                     connection.sendall(wire.encode(self._reply(line, _HungUp(connection))))
         finally:
+            self._has_answered.set()
             self._last_request = time.monotonic()
             self._clients.discard(threading.current_thread())
 

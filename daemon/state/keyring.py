@@ -125,7 +125,9 @@ class Keyring:
 
 
 def address_in(file: Path) -> str:
-    return _read(file).address
+    if (entry := _read(file)).key:
+        entry.key.require_whole()
+    return entry.address
 
 
 def _write(file: Path, name: AgentName, key: Key) -> None:
@@ -135,7 +137,7 @@ def _write(file: Path, name: AgentName, key: Key) -> None:
 def _read(file: Path) -> _Entry:
     try:
         content = json.loads(file.read_bytes())
-        key = Key(bytes.fromhex(content["secret"])) if "secret" in content else None
+        key = Key(bytes.fromhex(content["secret"]), content.get("address")) if "secret" in content else None
         return _Entry(content["name"], key.address if key else content["address"], key)
     except FileNotFoundError:
         raise Failure(f"{file} is missing: to write, put {file.parent} back from your backup", code="no_key") from None

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from ..own_rlp import encode_rlp
 from ..rpc import to_hex
-from ..signing import decode, encode_rlp
+from ..signing import decode
 from .blocks import Block, Log
 
 

@@ -13,16 +13,16 @@ The genesis block has time 0, and the chain id, in its shortest big-endian form,
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import rlp
-from eth_bloom.bloom import BloomFilter
 from eth_hash.auto import keccak
 
 from ...protocol.limits import TRANSACTION_GAS
-from ..signing import TRANSACTION_TYPE, encode_rlp, shortest_bytes
+from ..own_rlp import decode_own_rlp, encode_rlp, shortest_bytes
+from ..signing import TRANSACTION_TYPE
 
 NO_ADDRESS = bytes(20)
 _NO_HASH = bytes(32)
-_EMPTY_TRIE = keccak(b"\x80")
+_EMPTY_TRIE = bytes.fromhex("56e81f171bcc55a6ff8345e692c0f86e5b48e01b996cadc001622fb5e363b421")  # keccak of 0x80
+_NO_UNCLES = bytes.fromhex("1dcc4de8dec75d7aab85b567b6ccd41ad312451b948a7413f0a142fd40d49347")  # keccak of 0xc0
 
 
 class Log(NamedTuple):
@@ -35,7 +35,7 @@ class Header(NamedTuple):
     """The fields in their order on the wire, named as JSON-RPC names them."""
 
     parentHash: bytes = _NO_HASH
-    sha3Uncles: bytes = keccak(b"\xc0")
+    sha3Uncles: bytes = _NO_UNCLES
     miner: bytes = NO_ADDRESS
     stateRoot: bytes = _NO_HASH
     transactionsRoot: bytes = _EMPTY_TRIE
@@ -100,6 +100,8 @@ def genesis(chain_id: int) -> Block:
 
 
 def seal(parent: Block, timestamp: int, raw: bytes, sender: bytes, outcome: Outcome) -> Block:
+    from ..libraries import BloomFilter
+
     items = (item for log in outcome.logs for item in (log.address, *log.topics))
     bloom = int(BloomFilter.from_iterable(items)).to_bytes(256)
     header = Header(
@@ -116,13 +118,13 @@ def seal(parent: Block, timestamp: int, raw: bytes, sender: bytes, outcome: Outc
 
 
 def decode_header(encoded: bytes) -> Header:
-    fields = zip(Header(), rlp.decode(encoded), strict=True)
+    fields = zip(Header(), decode_own_rlp(encoded), strict=True)
     values: list[Any] = [int.from_bytes(field) if isinstance(default, int) else field for default, field in fields]
     return Header(*values)
 
 
 def decode_logs(encoded: bytes) -> list[Log]:
-    return [Log(*fields) for fields in rlp.decode(encoded)]
+    return [Log(*fields) for fields in decode_own_rlp(encoded)]
 
 
 def _root_of_one(item: bytes) -> bytes:

@@ -10,10 +10,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from rlp.exceptions import RLPException
-
 from ...protocol.errors import Failure
-from ..signing import encode_rlp, shortest_bytes
+from ..own_rlp import encode_rlp, shortest_bytes
 from .blocks import Block, Log, Outcome, decode_header, decode_logs, genesis
 
 FORMAT = 1
@@ -172,7 +170,7 @@ def _connect(path: Path) -> sqlite3.Connection:
 def _guarded(path: Path) -> Iterator[None]:
     try:
         yield
-    except (sqlite3.Error, OSError, zlib.error, RLPException, ValueError, TypeError, IndexError) as error:
+    except (sqlite3.Error, OSError, zlib.error, RecursionError, ValueError, TypeError, IndexError) as error:
         raise _failure(path, error) from error
 
 

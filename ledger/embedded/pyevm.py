@@ -6,6 +6,8 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+from .. import libraries  # noqa: F401 (py-evm uses them too, and they have one way in)
+
 _CURVES = "eth.precompiles.bls12_381"
 
 

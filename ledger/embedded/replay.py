@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 from eth_hash.auto import keccak
 
 from ...protocol.errors import BadInput, Failure
+from ..own_rlp import encode_rlp
 from ..rpc import Rpc, RpcError, from_hex
-from ..signing import encode_rlp
 from .chain import EmbeddedChain
 
 _FAULTS_OF_A_KIND = 20

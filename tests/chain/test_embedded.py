@@ -21,9 +21,10 @@ from web3 import Web3
 from workledger.ledger.embedded.chain import EmbeddedChain
 from workledger.ledger.embedded.methods import Methods
 from workledger.ledger.embedded.provider import EmbeddedProvider
+from workledger.ledger.own_rlp import encode_rlp
 from workledger.ledger.rpc import RpcError, from_hex, to_hex
 from workledger.ledger.sender import OutOfGas, Reverted
-from workledger.ledger.signing import Key, Transaction, decode, encode_rlp
+from workledger.ledger.signing import Key, Transaction, decode
 from workledger.protocol.errors import BadInput, Failure
 
 from .programs import CLOCK, GLUTTON, creation, proxy, word

@@ -1,11 +1,14 @@
 import json
 import shutil
 import socket
+import subprocess
+import sys
 import time
 from collections import Counter
 
 import psutil
 from support.project import Project
+from support.tools import CHECKOUT
 from workledger.protocol import wire
 from workledger.protocol.location import socket_path
 
@@ -89,3 +92,18 @@ def test_outside_git_and_in_another_folder(tmp_path):
     finally:
         project.json("daemon", "stop")
         project.json("daemon", "stop", env=elsewhere)
+
+
+def test_the_first_read_imports_nothing_of_ethereum(project):
+    project.api("ada").propose("Fees", paths=["fees.py"], take=True)
+    project.api().stop_daemon()
+    script = f"""
+import sys
+from support.in_process import Host, Path, _DirectLedger
+import workledger.daemon.process.server
+ada = _DirectLedger(Host(Path({str(project.state)!r})), {str(project.path)!r}, "ada")
+assert ada.show("P1") and ada.ready() and ada.who("fees.py")
+print(*{{name.partition(".")[0] for name in sys.modules}})
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=CHECKOUT / "tests", text=True).split()
+    assert {"eth", "eth_utils", "rlp", "Crypto", "yaml"}.isdisjoint(loaded)

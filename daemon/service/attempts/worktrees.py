@@ -5,8 +5,6 @@ from contextlib import suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-import psutil
-
 from ....protocol.errors import BadInput, Failure, WorkLedgerError
 from ....protocol.git import GitError
 from ....protocol.text import command
@@ -105,4 +103,6 @@ def _remove(reader: Reader, place: Place) -> bool:
 
 def _is_in_use(folder: Path) -> bool:
     """Whether some program, such as an agent's shell, is running there."""
+    import psutil  # a read need not wait for it
+
     return any((cwd := it.info["cwd"]) and Path(cwd).is_relative_to(folder) for it in psutil.process_iter(["cwd"]))

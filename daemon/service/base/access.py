@@ -34,7 +34,7 @@ from ...workspace.canonical import Canonical, canonical_path
 from .request import Request, proposal_id
 
 # An error would let the change through, so with unreadable settings these go on under the last readable ones.
-_GUARDING_OPERATIONS = ("guard", "before_edit", "after_edit", "before_shell", "after_shell")
+GUARDING_OPERATIONS = ("guard", "before_edit", "after_edit", "before_shell", "after_shell")
 
 
 class Records:
@@ -133,7 +133,7 @@ class Reader(Records):
 
     @cached_property
     def settings(self) -> Settings:
-        if (fault := self.applied_settings.fault) and self.request.operation not in _GUARDING_OPERATIONS:
+        if (fault := self.applied_settings.fault) and self.request.operation not in GUARDING_OPERATIONS:
             raise BadInput(fault.message, code=fault.code)
         return self.applied_settings.settings
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import signature
+from types import ModuleType
 from typing import Any, TypeVar
 
 from pydantic import ConfigDict, validate_call
@@ -46,3 +47,8 @@ def operation(
         return function
 
     return mark
+
+
+def operations_in(*modules: ModuleType) -> dict[str, Operation]:
+    marked = (getattr(value, "operation", None) for module in modules for value in vars(module).values())
+    return {found.name: found for found in marked if isinstance(found, Operation)}

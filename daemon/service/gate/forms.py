@@ -33,7 +33,7 @@ def read_arguments(model: type[Model], arguments: dict[str, Any]) -> Model:
 
 
 class Form(BaseModel, HasTerms):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     terms: ClassVar[list[Term]]
     from_root: bool = False  # whether relative paths start at the root, as in a file, or in the caller's folder
