@@ -1,5 +1,8 @@
+from xml.etree import ElementTree
+
 import psutil
 from support.project import Project
+from support.tools import CHECKOUT
 
 
 def test_the_demo_plays_the_main_job_and_leaves_nothing(tmp_path):
@@ -8,16 +11,15 @@ def test_the_demo_plays_the_main_job_and_leaves_nothing(tmp_path):
     environment = {"TMPDIR": str(scratch), "WORKLEDGER_DIR": str(own_ledger), "GIT_DIR": str(tmp_path / "other")}
     steps = Project(tmp_path).json("demo", env=environment)["steps"]
 
-    replies = {step["command"].removeprefix("workledger "): step["reply"] for step in steps}
-    assert [reply["error"]["code"] for reply in replies.values() if "error" in reply] == [
-        "overlap",
-        "duplicate",
-        "unneeded",
-    ]
-    assert [landed["id"] for landed in replies["sync"]["items"]] == ["P1"]
-    assert [proposal["state"] for proposal in replies["list"]["items"]] == ["done", "ready", "building"]
-    figures = replies["metrics R1"]
-    assert [figures[name] for name in ("proposals", "refused", "done", "key_results_met")] == [3, 3, 1, 1]
+    refusals = [(step["agent"], step["reply"]["error"]["code"]) for step in steps if step["exit_code"] == 3]
+    assert refusals == [("cy", "duplicate"), ("bob", "overlap")]
+    edits = [(step["agent"], step["exit_code"]) for step in steps if "guard" in step["command"]]
+    assert edits == [("ada", 0), ("bob", 0), ("bob", 2)]
+    assert [(it["id"], it["state"]) for it in steps[-1]["reply"]["items"]] == [("P1", "done"), ("P2", "done")]
+
+    recorded = " ".join("".join(ElementTree.parse(CHECKOUT / "docs/demo.svg").getroot().itertext()).split())
+    told = [step["explanation"] if "guard" in step["command"] else step["command"] for step in steps]
+    assert [it for it in told if it not in recorded] == [], "run scripts/record_demo.py"
 
     assert list(tmp_path.rglob("*")) == [scratch]
     running = [process.info["cmdline"] or [] for process in psutil.process_iter(["cmdline"])]

@@ -1,4 +1,5 @@
-"""The manual's examples. A `console` block is a transcript in which `...` stands for any lines."""
+"""The manual's examples. A `console` block is a transcript in which `...` stands for any lines, and `…` for any
+part of one. A page may prepare its repository in a comment, which readers do not see."""
 
 import re
 import shlex
@@ -11,8 +12,13 @@ from support.tools import CHECKOUT
 from workledger.cli.parsing import parse
 from workledger.schemas.settings import read_settings
 
-PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md")), *sorted(CHECKOUT.glob("examples/**/README.md"))]
-RUN = [CHECKOUT / name for name in ("README.md", "docs/concepts.md", "docs/python-api.md", "docs/review.md")]
+PAGES = [
+    CHECKOUT / "README.md",
+    *sorted(CHECKOUT.glob("docs/**/*.md")),
+    *sorted(CHECKOUT.glob("examples/**/README.md")),
+]
+RUN = [page for page in PAGES if "```console" in page.read_text("utf-8") or page.name == "python-api.md"]
+PREPARATION = re.compile(r"<!-- In a repository that is ready for this:\n(.*?)-->", re.DOTALL)
 
 
 def each(pages):
@@ -24,22 +30,30 @@ def blocks(page, *languages):
     return [text for language, text in found if language in languages]
 
 
+@pytest.mark.long
 @each(RUN)
 def test_examples_run_as_shown(page, bare_project):
     environment = bare_project.environment()
     environment["PATH"] = f"{PROGRAM.parent}:{environment['PATH']}"
+    folder = bare_project.path
 
     def run(*command):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.run(command, cwd=bare_project.path, env=environment, **options)
+        return subprocess.run(command, cwd=folder, env=environment, **options)
 
     steps = [step.partition("\n") for block in blocks(page, "console") for step in re.split(r"(?m)^\$ ", block)[1:]]
     programs = blocks(page, "python")
     assert steps or programs
+    for script in PREPARATION.findall(page.read_text("utf-8")):
+        finished = run("sh", "-ec", script)
+        assert finished.returncode == 0, finished.stdout
     for command, _, shown in steps:
+        if command.startswith("cd "):
+            folder = (folder / command.removeprefix("cd ")).resolve(strict=True)
+            continue
         finished = run("sh", "-c", command)
         pattern = "".join("(?:.*\n)*" if line == "..." else re.escape(line) + "\n" for line in shown.splitlines())
-        assert re.fullmatch(pattern, finished.stdout), f"{command}\n{finished.stdout}"
+        assert re.fullmatch(pattern.replace("…", ".*"), finished.stdout), f"{command}\n{finished.stdout}"
         assert bool(finished.returncode) == shown.startswith("error"), command
     finished = run(sys.executable, "-c", "\n".join(programs))
     assert finished.returncode == 0, finished.stdout
