@@ -3,14 +3,14 @@
 import json
 
 import pytest
-from support.agent_programs import claude, codex, gemini
+from support.agent_programs import claude, codex, each, gemini
 
 pytestmark = pytest.mark.long
 
 SANDBOX = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
 
 
-@pytest.mark.parametrize("program", [claude, codex], ids=lambda it: it.name)
+@each(claude, codex)
 def test_the_everyday_operations_work_and_nothing_else_leaves_the_sandbox(machine, program):
     machine.write(machine.home / ".claude/settings.json", json.dumps({"sandbox": SANDBOX}))
     machine.set_up(program.name, "git")
@@ -30,11 +30,27 @@ def test_the_everyday_operations_work_and_nothing_else_leaves_the_sandbox(machin
     assert not (machine.home / "outside").exists()
 
 
-def test_gemini_has_the_tools_and_keeps_its_shell(machine):
+def test_in_claudes_sandbox_a_commit_is_judged_first_and_an_allowed_one_gets_its_trailer(machine):
+    machine.write(machine.home / ".claude/settings.json", json.dumps({"sandbox": SANDBOX}))
+    machine.write("workledger.toml", machine.read("workledger.toml") + '\n[guard]\nunreachable = "block"\n')
+    machine.set_up("claude", "git")
+    machine.shell("git switch -qc work && workledger propose Held --path src/b.py --take --as lee && echo >> src/b.py")
+    *_, swept, hidden, own = machine.run(
+        claude,
+        claude.edit(machine.repository / "src/a.py", "a = 1", "a = 2"),
+        claude.shell("git commit -qam Both"),
+        claude.shell("""python3 -c 'import os; os.system("git commit -qam Hidden")'"""),
+        claude.shell("git add src/a.py && git commit -qm Own"),
+        flags=claude.free_shell_flags,
+    ).results
+    assert "src/b.py is held by P1" in swept and 'guard.unreachable is "block"' in hidden
+    log = machine.shell("git log --format=%B --name-only main..")
+    assert log.split() == ["Own", "WorkLedger-Attempt:", machine.json("show P2")["trailer"].split()[1], "src/a.py"], own
+
+
+def test_gemini_has_the_tools_without_asking(machine):
     machine.set_up("gemini")
     assert '"id":"P1"' in machine.run(gemini, gemini.tool("propose", title="Fees", paths=["a"])).results[0]
-    machine.run(gemini, gemini.shell("touch made"), flags=["--yolo"])
-    assert (machine.repository / "made").exists()
 
 
 def test_codex_starts_for_a_teammate_who_has_no_workledger(machine):

@@ -1,7 +1,11 @@
-"""How to start each real agent program on the scripted model, and the calls of its tools."""
+"""How to start each real agent program on the scripted model, and the calls of its tools.
+
+`flags` are a person's usual ones. Under `free_shell_flags` only the guard can stop a command, and no sandbox or question.
+"""
 
 import json
 
+import pytest
 from support.scripted_model import ToolCall
 
 MODEL_PORT = 8400  # inside the network namespace, where every port is free
@@ -13,6 +17,7 @@ class Claude:
     name = "claude"
     command = ("claude", "--model", "sonnet", "--print")
     flags = ("--permission-mode", "acceptEdits")
+    free_shell_flags = (*flags, "--allowedTools", "Bash")
     variables = (
         ("ANTHROPIC_BASE_URL", _URL),
         ("ANTHROPIC_API_KEY", _KEY),
@@ -24,6 +29,9 @@ class Claude:
     def home_files(self, repository):
         """As after its person has trusted the folder."""
         return {".claude.json": json.dumps({"projects": {str(repository): {"hasTrustDialogAccepted": True}}})}
+
+    def flags_to_open(self, folder):
+        return ["--add-dir", str(folder)]
 
     def shell(self, command):
         return ToolCall("Bash", {"command": command, "description": "Run it"})
@@ -40,6 +48,7 @@ class Codex:
     name = "codex"
     command = ("codex", "exec")
     flags = ("--sandbox", "workspace-write", "--dangerously-bypass-hook-trust")
+    free_shell_flags = ("--sandbox", "danger-full-access", "--dangerously-bypass-hook-trust")
     variables = (("SCRIPTED_KEY", _KEY),)
 
     def home_files(self, repository):
@@ -66,6 +75,9 @@ trust_level = "trusted"
 """
         }
 
+    def flags_to_open(self, folder):
+        return ["--add-dir", str(folder)]
+
     def shell(self, command):
         return ToolCall("exec_command", {"cmd": command, "yield_time_ms": 30_000})
 
@@ -83,6 +95,7 @@ class Gemini:
     name = "gemini"
     command = ("gemini", "--model", "gemini-2.5-pro", "--prompt")
     flags = ("--approval-mode", "auto_edit")
+    free_shell_flags = ("--yolo",)
     variables = (("GOOGLE_GEMINI_BASE_URL", _URL), ("GEMINI_API_KEY", _KEY), ("GEMINI_CLI_NO_RELAUNCH", "true"))
 
     def home_files(self, repository):
@@ -94,8 +107,11 @@ class Gemini:
         }
         return {
             ".gemini/settings.json": json.dumps(settings),
-            ".gemini/trustedFolders.json": json.dumps({str(repository): "TRUST_FOLDER"}),
+            ".gemini/trustedFolders.json": json.dumps({str(repository): "TRUST_PARENT"}),
         }
+
+    def flags_to_open(self, folder):
+        return ["--include-directories", str(folder)]
 
     def shell(self, command):
         return ToolCall("run_shell_command", {"command": command})
@@ -111,19 +127,20 @@ class Gemini:
 class OpenCode:
     name = "opencode"
     command = ("opencode", "run")
-    flags = ()
+    flags = free_shell_flags = ()
     variables = (
         *((f"OPENCODE_DISABLE_{it}", "1") for it in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")),
-        (
-            "npm_config_offline",
-            "true",
-        ),  # it would spend a minute trying to install a library that our plugin does not use
+        ("npm_config_offline", "true"),  # else it tries for a minute to install a library that our plugin does not use
     )
 
     def home_files(self, repository):
         provider = {"anthropic": {"options": {"baseURL": f"{_URL}/v1", "apiKey": _KEY}}}
         settings = {"model": "anthropic/claude-sonnet-4-5", "autoupdate": False, "share": "disabled"}
+        settings["permission"] = {"external_directory": "allow"}
         return {".config/opencode/opencode.json": json.dumps({**settings, "provider": provider})}
+
+    def flags_to_open(self, folder):
+        return []
 
     def shell(self, command):
         return ToolCall("bash", {"command": command, "description": "Run it"})
@@ -137,3 +154,7 @@ class OpenCode:
 
 
 ALL = claude, codex, gemini, opencode = Claude(), Codex(), Gemini(), OpenCode()
+
+
+def each(*programs):
+    return pytest.mark.parametrize("program", programs, ids=lambda it: it.name)

@@ -81,6 +81,14 @@ class Machine:
         assert expect in (None, finished.returncode), f"{command}: exit {finished.returncode}: {finished.stdout}"
         return finished.stdout
 
+    def meanwhile(self, command):
+        """A step of a script, in which the person runs a command while the program waits for the model."""
+
+        def step():
+            self.shell(command)
+
+        return step
+
     def json(self, command, cwd=None, expect=0):
         return json.loads(self.shell(f"workledger --json {command} 2>/dev/null", cwd, expect))
 

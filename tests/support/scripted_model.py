@@ -50,6 +50,12 @@ class Script:
         """All that the model was last sent: instructions, hooks' words and tools' results."""
         return "\n".join(_strings(self.requests[-1]))
 
+    @property
+    def news(self):
+        """What the last request held, and the one before it did not."""
+        earlier = set(_strings(self.requests[-2]))
+        return "\n".join(text for text in _strings(self.requests[-1]) if text not in earlier)
+
     def advance(self, request, results):
         self.requests.append(request)
         for call in self.calls:
