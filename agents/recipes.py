@@ -170,11 +170,13 @@ def _without_ours(entry: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def _hooks(tool: str) -> dict[str, dict[str, Any]]:
-    entries = {}
-    for event, tools in PROGRAMS[tool].hooks.items():
-        command = _shell_command(tool)
-        hook = {"command": command} if tool == "cursor" else {"hooks": [{"type": "command", "command": command}]}
-        entries[event] = ({"matcher": "|".join(tools)} if tools else {}) | hook
+    program, entries = PROGRAMS[tool], {}
+    for event, tools in program.hooks.items():
+        hook: dict[str, Any] = {"command": _shell_command(tool)}
+        if event == "SessionEnd" and program.ending_seconds:
+            hook["timeout"] = program.ending_seconds
+        entry = hook if tool == "cursor" else {"hooks": [{"type": "command", **hook}]}
+        entries[event] = ({"matcher": "|".join(tools)} if tools else {}) | entry
     return entries
 
 

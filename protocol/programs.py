@@ -43,6 +43,7 @@ class Program:
         server_file: str | None = None,
         user_folder: tuple[str, str] | None = None,
         hooks: dict[str, tuple[str, ...]] | None = None,
+        ending_seconds: int | None = None,
         edit_tools: tuple[str, ...] = (),
         shell_tool: str | None = None,
         recipe: Recipe | None = None,
@@ -61,6 +62,7 @@ class Program:
         # settings, and the hooks file's path below it.
         self.user_folder = user_folder
         self.hooks = hooks or {}  # each event that `setup` hooks, with the tools that it is for, or none for all
+        self.ending_seconds = ending_seconds  # for its SessionEnd hook, which it otherwise kills after about one
         self.edit_tools = edit_tools
         self.shell_tool = shell_tool
         self.recipe = recipe
@@ -141,6 +143,7 @@ _CLAUDE = Program(
         "PostToolUseFailure": ("Bash",),
         **_CONVERSATION_HOOKS,
     },
+    ending_seconds=30,
     edit_tools=_CLAUDE_EDITS,
     shell_tool="Bash",
     recipe=Recipe(
@@ -159,6 +162,7 @@ _CODEX = Program(
     hooks_file=".codex/hooks.json",
     server_file=".codex/config.toml",
     hooks={"PreToolUse": ("apply_patch", "Bash"), "PostToolUse": ("apply_patch", "Bash"), **_CONVERSATION_HOOKS},
+    ending_seconds=3,  # the most that it allows
     edit_tools=("apply_patch",),
     shell_tool="Bash",
     recipe=Recipe(

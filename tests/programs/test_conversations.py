@@ -19,7 +19,9 @@ def test_a_resumed_conversation_carries_on_in_its_tools_its_shell_and_its_edits(
         program.tool("propose", title="Fees", paths=["src/a.py"], take=True),
         program.edit(file, "a = 1", "a = 2"),
     )
-    paused = machine.json("show P1")
+    for _ in range(100):  # Codex waits only three seconds for the hook, and the daemon finishes without it
+        if (paused := machine.json("show P1"))["state"] != "building":
+            break
     assert (paused["state"], paused["failures"]) == ("ready", 0)
 
     states = []

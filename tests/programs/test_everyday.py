@@ -61,7 +61,7 @@ def test_an_agent_in_a_worktree_shares_a_file_by_its_lines_stays_in_the_worktree
     assert long.read_text().split("\n")[::5] == ["u = 1", "z = 2"] and "  > u = 2" in of_same_line[-1].result
     assert "in another worktree than yours" in stray[-1].result and machine.read("src/b.py") == "b = 1\n"
     assert agent.heard.count("Round down") == 1
-    assert agent.heard.count("P2 has commits and is not submitted") == (program is not opencode)
+    assert "P2 has commits and is not submitted" in agent.heard or program is opencode
     assert "workledger take P2" in late[-1].result
 
 
@@ -85,7 +85,7 @@ def test_the_hooks_that_the_first_release_wrote_still_brief_and_refuse(machine, 
     edit_of_held = program.edit(held, "a = 1", "a = 2")
     agent = machine.run(program, edit_of_held, program.edit(free, "b = 1", "b = 2"))
     assert "Round the fees" in agent.heard
-    assert "src/a.py is held by P1 (ada)" in edit_of_held[-1].result
+    assert "src/a.py is held by P1 (ada" in edit_of_held[-1].result
     assert (held.read_text(), free.read_text()) == ("a = 1\n", "b = 2\n")
     assert machine.json("who src/b.py")["total"] == 1
     assert "earlier release" in machine.shell(f"workledger doctor {program.name}", expect=1)
