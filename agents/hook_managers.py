@@ -31,11 +31,12 @@ def _change_lefthook(edits: Edits, file: Path, add: bool) -> None:
         edits.change_json(file, lambda document: change_lists(document, extends, add=add))
     elif file.suffix == ".toml":
         try:
-            document = tomlkit.parse(edits.read(file))
+            document = tomlkit.parse(text := edits.read(file))
             change_lists(document, extends, add=add)
         except (ValueError, AttributeError, TypeError) as error:
             raise BadInput(f"{file} cannot take an `extends` list ({error}): mend it first") from None
-        edits.write(file, document.as_string())
+        changed = document.as_string()  # with the blank line that tomlkit put after our key, if that came first
+        edits.write(file, changed.lstrip("\r\n") if text.startswith("extends") else changed)
     else:
         _change_yaml_list(edits, file, "extends", LEFTHOOK_COMMANDS_FILE, add)
     edits.change_block(edits.root / LEFTHOOK_COMMANDS_FILE, _marked(_yaml(_lefthook_commands())), add=add)
