@@ -16,9 +16,10 @@ CODEX_WAIT_SETTING, CODEX_WAIT_MILLISECONDS = "mcp_optional_startup_grace_ms", 1
 # What `setup` and the loop let an agent do without asking. Nothing here may run other code or send data away, so the
 # MCP tool `review`, which can run checks, is left out.
 EVERYDAY_COMMANDS = (
-    *("prime", "status", "list", "show", "ready", "unclaimed", "who", "similar", "interface", "log", "cat", "help"),
+    *("prime", "status", "list", "show", "ready", "unclaimed", "who", "conflicts"),
+    *("search", "similar", "interface", "log", "cat", "help"),
     *("propose", "check", "amend", "note", "withdraw", "park", "gap"),
-    *("take", "renew", "submit", "release", "fail", "sync", "approve", "accept", "reject"),
+    *("take", "renew", "submit", "release", "fail", "sync", "approve", "accept", "reject", "reopen"),
 )
 EVERYDAY_TOOLS = ("status", "show", "who", "propose", "amend", "take", "submit", "release", "gap")
 GIT_HOOKS = ("pre-commit", "commit-msg", "pre-push")

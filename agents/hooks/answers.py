@@ -34,7 +34,10 @@ def listens_before_tools(event: Event) -> bool:
 
 
 def with_name_taken(refusal: Refused, agent: str, deed: str) -> Refused:
-    """Whoever took work with `--as` is somebody else to a hook, and would be told to queue behind their own work."""
+    """Whoever took work with `--as` is somebody else to a hook, and would be told to queue behind their own work.
+
+    It is for a caller whose name was inferred. To one that gave its name, it would suggest passing for another.
+    """
     holders = [it["agent"] for it in refusal.conflicts if it.get("agent") not in (None, agent)]
     given = next((holder for holder in holders if not is_made_up(holder)), None)
     if given or (holders and deed == "commit"):

@@ -12,6 +12,7 @@ from ...protocol.errors import Failure, Refused
 from ...protocol.git import git, git_bytes
 from ...protocol.location import SAVED_REFS, locate
 from ...protocol.names import family_of, parent_of
+from ...protocol.variables import AGENT
 from .answers import passed, with_name_taken
 
 TYPE_CHECKING = False
@@ -34,7 +35,7 @@ def check_commit(connect: Callable[[str | None], Connection], agent: str | None)
     try:
         return ledger._call("guard", person=ledger.agent == login_name(), **staging)
     except Refused as refusal:
-        raise with_name_taken(refusal, ledger.agent, "commit") from None
+        raise refusal if agent or os.environ.get(AGENT) else with_name_taken(refusal, ledger.agent, "commit") from None
     except Failure:
         if "files" not in verdict or staging["merging"] or staging["copied"] or not staged <= set(verdict["files"]):
             raise

@@ -12,6 +12,7 @@ from ...protocol.errors import BadInput, Failure, Refused, WorkLedgerError
 from ...protocol.location import SETTINGS_FILE, locate
 from ...protocol.names import parent_of
 from ...protocol.programs import SPEAKER_ARGUMENT
+from ...protocol.variables import AGENT
 from .answers import Answer, as_json, listens_before_tools, with_name_taken
 from .events import LONGEST_INPUT_BYTES, Event
 
@@ -141,7 +142,8 @@ class Hook:
 
     def _refuse(self, refusal: Refused) -> None:
         is_edit = self._event.tool == "edit"
-        if is_edit or refusal.code == "overlap":
+        is_named = self._agent or os.environ.get(AGENT) or f"{AGENT}=" in self._event.command
+        if not is_named and (is_edit or refusal.code == "overlap"):
             with_name_taken(refusal, self._ledger().agent, "edit" if is_edit else "commit")
         self._answer.refusal = refusal
         try:

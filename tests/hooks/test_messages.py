@@ -51,6 +51,18 @@ def test_a_running_sub_agent_hears_a_note_on_its_parents_work(in_process):
     assert parent.news().count("> STOP") == 1
 
 
+def test_only_a_caller_whose_name_was_inferred_is_told_how_to_give_one(in_process, monkeypatch):
+    in_process.api("lee").propose("Held", paths=["held.py"], take=True)
+    in_process.project.write({"held.py": "lee's\n"})
+    agent, commit = Hooked(in_process, "1"), "git add held.py && {} git commit -m Held"
+    assert not agent.edit("held.py") and "must start with WORKLEDGER_AGENT=lee" in agent.refusal.message
+    assert not agent.may_run(commit.format("")) and "`WORKLEDGER_AGENT=lee git commit`" in agent.refusal.message
+    assert agent.may_run(commit.format("WORKLEDGER_AGENT=lee"))
+    assert not agent.may_run(commit.format("WORKLEDGER_AGENT=cy")) and "taken to be" not in agent.refusal.message
+    monkeypatch.setenv("WORKLEDGER_AGENT", "cy")
+    assert not agent.edit("held.py") and "WORKLEDGER_AGENT" not in agent.refusal.message
+
+
 def test_each_program_is_answered_in_its_own_json(in_process):
     in_process.api("lee").propose("Held", paths=["held.py"], take=True)
     held, free = ({"tool_name": "Write", "tool_input": {"file_path": name}} for name in ("held.py", "free.py"))
@@ -58,7 +70,6 @@ def test_each_program_is_answered_in_its_own_json(in_process):
     denial = Hooked(in_process, "1").send("PreToolUse", **held)["hookSpecificOutput"]
     assert (denial["hookEventName"], denial["permissionDecision"]) == ("PreToolUse", "deny")
     assert denial["permissionDecisionReason"].startswith("WorkLedger refuses this (overlap): held.py is held by P1")
-    assert "WORKLEDGER_AGENT=lee" in denial["permissionDecisionReason"]
 
     gemini = Hooked(in_process, "2", program="gemini")
     assert gemini.send("BeforeTool", **held)["decision"] == "deny"

@@ -42,6 +42,7 @@ def test_real_commits_in_two_worktrees_then_a_merge_and_a_push(guarded, tmp_path
         stopped = commit(right, agent, {"auth/login.py": "not ada's\n"})
         assert stopped.returncode == 1 and right.head == before
         assert all(word in stopped.stderr for word in ("auth/login.py", taken["id"], "ada", "--queue", "gap report"))
+        assert "WORKLEDGER_AGENT" not in stopped.stderr  # it gave its name, and is not to borrow the holder's
     right.write({"free.py": ""})
     right.git("add", "free.py")
     right.git("commit", "--message=Only mine", "free.py", environment={"WORKLEDGER_AGENT": "bob"})
