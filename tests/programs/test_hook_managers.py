@@ -41,7 +41,8 @@ def test_commits_and_pushes_are_guarded_after_the_manager_installs_again(machine
     assert machine.json("doctor git")["ok"] and machine.json("setup git")["commit"] == []
 
     machine.shell("workledger propose Fees --path src/a.py --take --as ada && git switch -qc fees && echo 2 > src/a.py")
-    assert "held by P1" in machine.shell("git commit -am Mine", expect=1)
+    refusal = machine.shell("git commit -am Mine", expect=1)
+    assert all(it in refusal for it in ("held by P1", "taken to be by pat", "`WORKLEDGER_AGENT=ada git commit`"))
     machine.shell("WORKLEDGER_AGENT=ada git commit -am Fees && test -s ../ran")
     assert "WorkLedger-Attempt: P1/1/" in machine.shell("git log -1")
     machine.shell("workledger cancel P1 && git switch -q main && git branch clean")

@@ -1,11 +1,12 @@
 """How to start each real agent program on the scripted model, and the calls of its tools.
 
-`flags` are a person's usual ones. Under `free_shell_flags` only the guard can stop a command, and no sandbox or question.
+`flags` are a person's usual ones. Under `free_shell_flags` no sandbox or question stops a command, only the guard.
 """
 
 import json
 
 import pytest
+
 from support.scripted_model import ToolCall
 
 MODEL_PORT = 8400  # inside the network namespace, where every port is free
