@@ -98,7 +98,8 @@ def _verdict(call: Call) -> Reply:
         return passed([warning])
     if not given.hook:
         _report(call, replies[0])
-    for notice in (notice for reply in replies for notice in reply["notices"]):
+    is_repeat = given.hook == "commit-msg"  # of what pre-commit has just said
+    for notice in (notice for reply in replies for notice in reply["notices"] if not is_repeat):
         call.err.line(Styled("workledger: ", "yellow"), notice)
     return replies[-1] if replies else passed([])
 

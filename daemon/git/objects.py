@@ -52,11 +52,26 @@ class Memory:
 
 def memory_of(worktree: Path) -> Memory:
     """It starts afresh when a shallow clone's boundary moves, as commits then have other parents."""
-    folder = common_git_folder(str(worktree)) or str(worktree)
+    folder = common_folder_of(worktree)
     try:
-        return _memory(folder, Path(folder, "shallow").read_text())
+        with open(os.path.join(folder, "shallow")) as file:
+            return _memory(folder, file.read())
     except FileNotFoundError:
         return _memory(folder, "")
+
+
+def common_folder_of(worktree: Path) -> str:
+    """The git folder that the clone's worktrees share. Outside git, the folder itself."""
+    try:
+        marker = os.stat(os.path.join(worktree, ".git"))
+    except OSError:
+        return str(worktree)
+    return _common_folder(str(worktree), marker.st_ino, marker.st_ctime_ns)
+
+
+@lru_cache(maxsize=512)
+def _common_folder(worktree: str, *_marker: int) -> str:
+    return common_git_folder(worktree) or worktree
 
 
 @lru_cache(maxsize=4)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...protocol.git import git
-from ...protocol.location import common_git_folder
-from .objects import Edit, memory_of, path_text
+from .objects import Edit, common_folder_of, memory_of, path_text
 
 NO_FILE = "000000"
 SUBMODULE = "160000"
+EVERY_FILE = (".",)  # as a `watch`
 _LINK = "120000"
 _INTERRUPTIONS = {
     "rebase-merge": "rebase",
@@ -24,6 +24,7 @@ _INTERRUPTIONS = {
 _TICK_NANOSECONDS = 20_000_000
 _SECOND = 1_000_000_000
 _MOST_NAMED_PATHS = 300
+_LARGEST_WALKED_INDEX_BYTES = 500_000  # about 5,000 files. Past that, starting git is a small part of a look
 _NO_BRANCH = "refs/workledger/unwritten"  # fast-import needs a name, and it is reset before anything is written
 
 
@@ -34,19 +35,22 @@ class Status:
     head: str | None  # None before the first commit
     files: Mapping[str, tuple[str, str | None]]  # each changed file's mode and blob in `head`
     looked_at: int  # nanoseconds
+    ignored: frozenset[str] | None = None  # files and whole folders, if git was asked for them
 
 
 def read_status(worktree: Path, only: Sequence[str] | None = None, watch: Sequence[str] | None = None) -> Status:
     """Of the paths `only`, or of all. With `watch`, the last answer stands until git or one of those files changes."""
     memory, key = memory_of(worktree), ("status", worktree, only and tuple(only))
     last: Status | None = memory.answers.get(key)
-    if last and watch is not None and _untouched(last, [*watch, *last.files]):
+    if last and watch is not None and (_all_untouched(last) if watch is EVERY_FILE else _untouched(last, watch)):
         return last
+    will_walk = watch is EVERY_FILE and _size(own_git_folder(worktree) / "index") <= _LARGEST_WALKED_INDEX_BYTES
     looked_at = time.time_ns()
     options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
+    options += ("--ignored=matching",) * will_walk
     paths = only if only and len(only) <= _MOST_NAMED_PATHS else ()
     output = git(worktree, "--literal-pathspecs", "status", *options, "--ignore-submodules=dirty", "--", *paths)
-    headers, files = {}, {}
+    headers, files, ignored = {}, {}, set()
     for entry in output.split("\0")[:-1]:
         if entry.startswith("#"):
             _, name, headers[name] = entry.split(" ", 2)
@@ -56,20 +60,20 @@ def read_status(worktree: Path, only: Sequence[str] | None = None, watch: Sequen
         elif entry.startswith("u"):
             _, _, _, _, mode, _, _, _, blob, _, path = entry.split(" ", 10)
             files[path] = (mode, blob if mode != NO_FILE else None)
+        elif entry.startswith("!"):
+            ignored.add(entry[2:].removesuffix("/"))
         elif not entry.endswith("/"):  # that is another repository, or a worktree inside this one
             files.setdefault(entry[2:], (NO_FILE, None))
     branch, head = headers["branch.head"], headers["branch.oid"]
-    status = Status(
-        worktree, None if branch == "(detached)" else branch, head if head.isalnum() else None, files, looked_at
-    )
-    return memory.keep(key, status)
+    branch, head = None if branch == "(detached)" else branch, head if head.isalnum() else None
+    return memory.keep(key, Status(worktree, branch, head, files, looked_at, frozenset(ignored) if will_walk else None))
 
 
 def uncommitted_edits(status: Status) -> dict[str, Edit]:
     """By the file's name on disk. The blobs are written as `git add` would write them."""
     memory, key = memory_of(status.worktree), ("uncommitted", status.worktree)
     last: tuple[Status, dict[str, Edit]] | None = memory.answers.get(key)
-    if last and (last[0].head, last[0].files) == (status.head, status.files) and _untouched(last[0], status.files):
+    if last and (last[0].head, last[0].files) == (status.head, status.files) and _untouched(last[0]):
         return last[1]
     modes = {path: _mode(status.worktree / path, mode) for path, (mode, _) in status.files.items()}
     blobs = _write_blobs(status.worktree, modes)
@@ -118,29 +122,53 @@ def interruption(worktree: Path) -> str | None:
 
 def last_move(worktree: Path, reference: str) -> tuple[int, ...]:
     """Differs whenever HEAD, or a branch given by its full name, has been to another commit."""
-    folder = own_git_folder(worktree) if reference == "HEAD" else Path(common_git_folder(str(worktree)) or "")
+    folder = own_git_folder(worktree) if reference == "HEAD" else Path(common_folder_of(worktree))
     logs = [log.stat() for log in (folder / "logs" / reference, folder / "reftable/tables.list") if log.exists()]
     return tuple(number for log in logs for number in (log.st_size, log.st_mtime_ns))
 
 
-def _untouched(status: Status, files: Iterable[str]) -> bool:
-    """Whether neither these files nor the worktree's commit and index can have changed since git looked."""
-    own, common = own_git_folder(status.worktree), Path(common_git_folder(str(status.worktree)) or "")
+def _untouched(status: Status, watch: Iterable[str] = ()) -> bool:
+    """Whether the commit, the index, the changed files and those watched are surely as they were when git looked."""
+    own, common = own_git_folder(status.worktree), Path(common_folder_of(status.worktree))
     tables = [folder / "reftable" for folder in (own, common) if (folder / "reftable").exists()]
     branch = [common / "refs/heads" / status.branch] if status.branch else []
-    paths = [status.worktree / file for file in files]
+    paths = [os.path.join(status.worktree, file) for file in {*watch, *status.files}]
     if time.time_ns() < status.looked_at or any(map(os.path.isdir, paths)):  # a folder's time says too little
         return False
     return all(_changed_by(path) < status.looked_at for path in [own / "HEAD", own / "index", *tables, *branch, *paths])
 
 
-def _changed_by(path: Path) -> int:
+def _all_untouched(status: Status) -> bool:
+    """As `_untouched`, for every file that git does not ignore. A folder's time shows what has left it."""
+    rules = Path(common_folder_of(status.worktree), "info/exclude")
+    if status.ignored is None or not _untouched(status, [str(rules)] * rules.exists()):
+        return False
+    folders = [""]
+    try:
+        for folder in folders:
+            place = os.path.join(status.worktree, folder)
+            with os.scandir(place) as listing:
+                entries = [it for it in listing if it.name != ".git" and folder + it.name not in status.ignored]
+            if max(map(_changed_by, [place, *(it.path for it in entries)])) >= status.looked_at:
+                return False
+            if not (folder and os.path.lexists(os.path.join(place, ".git"))):  # else its files are another repository's
+                folders += [f"{folder}{it.name}/" for it in entries if it.is_dir(follow_symlinks=False)]
+    except OSError:
+        return False
+    return True
+
+
+def _changed_by(path: Path | str) -> int:
     """The latest that it can have been written, or deleted."""
     try:
         changed = os.lstat(path).st_ctime_ns
     except OSError:
-        return _changed_by(path.parent)
+        return _changed_by(os.path.dirname(path))
     return changed + (_TICK_NANOSECONDS if changed % _SECOND else 2 * _SECOND)
+
+
+def _size(file: Path) -> int:
+    return file.stat().st_size if file.exists() else 0
 
 
 def _quoted(path: str) -> str:

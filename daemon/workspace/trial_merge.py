@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from ..git.blobs import blob_at
 from ..git.differences import Hunk
@@ -26,25 +27,39 @@ _FILE_AND_FOLDER = "{one} creates the file {here}, where {other} needs a folder 
 _SAME_SYMBOL = "{one} and {other} both change {symbol} in {here}: it merges, so check that the two work together"
 _SAME_NUMBER = "{one} adds {here} and {other} adds {there}, with the same number"
 
+# For as long as both sides exist: how each of their common files is merged, and what was then found.
+_tried: WeakKeyDictionary[Side, WeakKeyDictionary[Side, tuple[list[str], list[Finding]]]] = WeakKeyDictionary()
+
 
 def trial_merges(worktree: Path, pairs: Sequence[tuple[Side, Side]]) -> list[list[Finding]]:
     """The findings for each pair. The attributes of `worktree` say how a file is merged."""
     met = [list(_meetings(one, other)) for one, other in pairs]
-    sources = (file for side in {side for pair in pairs for side in pair} for file in sources_of(side))
-    compare_all({*sources, *(file for files in met for both in files for file in both)})
+    new = [(pair, files) for pair, files in zip(pairs, met, strict=True) if pair[1] not in _tried.get(pair[0], ())]
+    sources = (file for side in {side for pair, _ in new for side in pair} for file in sources_of(side))
+    compare_all({*sources, *(file for _, files in new for both in files for file in both)})
     attributes = attributes_of(worktree, {mine.path for files in met for mine, _ in files})
     results = []
     for (one, other), files in zip(pairs, met, strict=True):
-        found: list[Finding] = []
-        for mine, theirs in files:
-            if mine.old_path == theirs.old_path or one.origin(mine) == other.origin(theirs):
-                base = _base(worktree, (one.head, other.head), mine, theirs)
-                found += _in_one_file(worktree, attributes[mine.path].driver, base, mine, theirs)
-            elif mine.path == theirs.path and mine.after != theirs.after:  # different files under one name
-                found.append(Finding("conflict", Place(mine.path), Place(theirs.path), _BOTH_CREATE))
-        found += [*_among_new_files(one, other), *broken_uses(one, other)]
-        results.append(found + [finding.reversed() for finding in broken_uses(other, one)])
+        drivers, known = (
+            [attributes[mine.path].driver for mine, _ in files],
+            _tried.setdefault(one, WeakKeyDictionary()),
+        )
+        if not (last := known.get(other)) or last[0] != drivers:
+            last = known[other] = drivers, list(_findings(worktree, one, other, drivers))
+        results.append(list(last[1]))
     return results
+
+
+def _findings(worktree: Path, one: Side, other: Side, drivers: list[str]) -> Iterator[Finding]:
+    for (mine, theirs), driver in zip(_meetings(one, other), drivers, strict=True):
+        if mine.old_path == theirs.old_path or one.origin(mine) == other.origin(theirs):
+            base = _base(worktree, (one.head, other.head), mine, theirs)
+            yield from _in_one_file(worktree, driver, base, mine, theirs)
+        elif mine.path == theirs.path and mine.after != theirs.after:  # different files under one name
+            yield Finding("conflict", Place(mine.path), Place(theirs.path), _BOTH_CREATE)
+    yield from _among_new_files(one, other)
+    yield from broken_uses(one, other)
+    yield from (finding.reversed() for finding in broken_uses(other, one))
 
 
 def _meetings(one: Side, other: Side) -> Iterable[tuple[FileChange, FileChange]]:

@@ -1,8 +1,20 @@
 """The trial merge in the edit, commit and range guards."""
 
+import json
+
 import pytest
+from support.hooked import Hooked
 from support.service import error_of, run
 from support.sharing import APP, Agent
+
+PATCH = "*** Begin Patch\n*** Update File: app.py\n@@\n-{}\n+{}\n*** End Patch"
+TOOLS = {
+    "claude": lambda old, new: ("Edit", {"file_path": "app.py", "old_string": old, "new_string": new}),
+    "codex": lambda old, new: ("apply_patch", {"command": PATCH.format(old, new)}),
+    "cursor": lambda old, new: ("Write", {"file_path": "app.py", "content": APP.replace(old, new)}),
+    "gemini": lambda old, new: ("replace", {"file_path": "app.py", "old_string": old, "new_string": new}),
+    "opencode": lambda old, new: ("edit", {"file_path": "app.py", "oldString": old, "newString": new}),
+}
 
 
 @pytest.fixture
@@ -34,6 +46,21 @@ def test_the_same_lines_are_refused_and_quoted_and_the_rest_is_noted_once(pair):
         ("conflict", "app.py", ["P1", "P2"]),
         ("both_added", "app.py", ["P1", "P2"]),
     ]
+
+
+@pytest.mark.parametrize("program", TOOLS)
+def test_each_programs_hook_tries_the_merge(in_process, pair, monkeypatch, program):
+    ada, bob = pair
+    ada.change("run")
+    monkeypatch.setenv("WORKLEDGER_AGENT", "bob")
+    hooked = Hooked(in_process, "a conversation", bob.tree, program)
+
+    def answer(method):
+        tool, fields = TOOLS[program](f"        return '{method}'", "        return 0")
+        return json.dumps(hooked.send("PreToolUse", tool_name=tool, tool_input=fields))
+
+    assert "deny" not in answer("route")
+    assert "deny" in (refusal := answer("run")) and ">         return 'ada'" in refusal
 
 
 def test_an_agent_with_no_proposal_is_offered_one_command_to_go_on(pair):
@@ -89,6 +116,9 @@ def test_in_one_checkout_a_file_has_one_writer(in_process, pair):
     eve.api.propose("Routes", paths=["app.py"], beside=["P1"], priority=0, take=True)
     assert "in this checkout" in error_of(eve.change, "route").message
     assert ada.change("teardown") == []
+    in_process.project.commit({"app.py": APP.replace("return 'run'", "return 'landed'")})
+    assert [it["between"] for it in eve.api.conflicts()["items"]] == [["P1", "target"]]
+    assert eve.api.show("P2")["conflicts"] == eve.messages() == []
 
 
 def test_line_endings_that_git_converts_are_no_change(pair):

@@ -22,9 +22,10 @@ def test_five_agents_change_five_methods_and_all_land(in_process, agent):
     assert in_process.api().conflicts()["items"] == []
     for it in agents:
         it.commit()
-    for it in agents:
-        in_process.project.git("merge", "--no-edit", it.name)
-    assert in_process.api().status()["counts"]["done"] == 5
+    for number, it in enumerate(agents, 1):
+        it.api.submit(f"P{number}")
+    assert [it["outcome"] for it in in_process.api().land()["items"]] == ["landed"] * 5
+    assert (in_process.project.path / "app.py").read_text().count("return 'agent-") == 5
 
 
 def test_a_hotfix_in_a_file_that_a_slow_agent_holds(agent):

@@ -67,7 +67,7 @@ def conflict_refusal(reader: Reader, own: Sequence[Proposal], meetings: Sequence
         for it in shown
     ]
     return Refused(
-        f"{'; '.join(sentences)}. {few([it.name for it in others], _MOST_SHOWN)} has right of way. "
+        f"{'; '.join(sentences)}. Right of way is with {few([it.name for it in others], _MOST_SHOWN)}. "
         "Leave those lines alone, wait for that work, or go on and resolve the conflict when it has landed",
         code="overlap",
         conflicts=conflicts,

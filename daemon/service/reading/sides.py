@@ -7,15 +7,17 @@ from dataclasses import dataclass
 
 from ....ledger.paths import SYMBOL
 from ....protocol.git import GitError
+from ....protocol.names import family_of
 from ...git.change import Change
 from ...git.objects import Edit, diff
 from ...git.target import Target
-from ...index.proposals import Proposal
+from ...git.uncommitted import EVERY_FILE
+from ...index.proposals import Proposal, building
 from ...workspace.sides import Side, side_of
 from ..base.access import Reader
 from ..base.changes import change_of
 from ..base.lookups import worktree_of
-from ..base.scope import scope_of
+from ..base.scope import covers, scope_of
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,15 @@ class AttemptSide:
 def attempt_sides(
     reader: Reader, proposals: Sequence[Proposal], target: Target | None, *, watch: Sequence[str] | None = None
 ) -> list[AttemptSide]:
-    """With `watch`, git is asked again only if one of those files, or one that the attempt claims, was touched."""
+    """With `watch`, a first edit is seen only in those files and in the ones that the attempt claims."""
     crowds = Counter(worktree_of(reader, it) for it in proposals)
 
     def attempt_side(proposal: Proposal) -> AttemptSide:
         with suppress(GitError):  # one damaged worktree must not stop everyone else
             if change := change_of(reader, proposal, target, watch=_watched(reader, proposal, watch)):
                 is_alone = change.worktree != reader.home and crowds[str(change.worktree)] < 2
-                edits = change.edits if is_alone else _in_scope(reader, proposal, change.edits)
+                edits = _without_neighbours(reader, proposal, change)
+                edits = edits if is_alone else _in_scope(reader, proposal, edits)
                 return AttemptSide(proposal, change, side_from(change, edits, target))
         return AttemptSide(proposal, None, None)
 
@@ -59,6 +62,23 @@ def _gained(change: Change, target: Target | None) -> tuple[Edit, ...]:
     return diff(change.repository, change.fork, target.commit) if target and change.fork else ()
 
 
+def _without_neighbours(reader: Reader, proposal: Proposal, change: Change) -> tuple[Edit, ...]:
+    """Less the uncommitted edits that another agent has made in the same checkout, for work of its own."""
+    worktree, builder = str(change.worktree), family_of(reader.keyring.name_with(proposal.builder or "") or "")
+
+    def is_neighbours(file: str) -> bool:
+        write = reader.local.activity.last_write(worktree, file)
+        if not write or family_of(write.agent).casefold() == builder.casefold():
+            return False
+        work = building(reader.index, reader.now, reader.keyring.address_of(write.agent))
+        return any(worktree_of(reader, it) == worktree and covers(reader, it.record.paths, file) for it in work)
+
+    if not (theirs := set(filter(is_neighbours, change.uncommitted))):
+        return change.edits
+    committed = (it for it in change.committed_edits if it.path in theirs)
+    return (*(it for it in change.edits if it.path not in theirs), *committed)
+
+
 def _in_scope(reader: Reader, proposal: Proposal, edits: tuple[Edit, ...]) -> tuple[Edit, ...]:
     """For a checkout in which others write too."""
     return tuple(
@@ -66,10 +86,10 @@ def _in_scope(reader: Reader, proposal: Proposal, edits: tuple[Edit, ...]) -> tu
     )
 
 
-def _watched(reader: Reader, proposal: Proposal, watch: Sequence[str] | None) -> list[str] | None:
+def _watched(reader: Reader, proposal: Proposal, watch: Sequence[str] | None) -> Sequence[str]:
     """In a claimed folder, those files are watched that its builder's hooks have asked about."""
     if watch is None:
-        return None
+        return EVERY_FILE
     claimed = (path.partition(SYMBOL)[0] for path in proposal.record.paths)
     builder = reader.keyring.name_with(proposal.builder or "")
     written = (it.file for it in reader.local.activity.writes_by_names_starting(builder)) if builder else ()
