@@ -7,7 +7,7 @@ from .screen import Screen, Styled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..client.replies import Attempt, Briefing, Interface, Proposal
+    from ..client.replies import Attempt, Attention, Briefing, Interface, Proposal
 
 
 _OUTCOMES = {"lapsed": "its lease ran out", "paused": "its agent exited", "returned": "rejected at no cost"}
@@ -65,6 +65,17 @@ def details(out: Screen, briefing: Briefing) -> None:
     for needed in briefing["interfaces"]:
         out.line()
         interface(out, needed)
+
+
+def attention(out: Screen, items: list[Attention], total: int = 0) -> None:
+    if items:
+        out.heading("Needs a person")
+    for item in items:
+        out.line("  ", Styled(item["why"], "green" if item["kind"] == "land" else "yellow"))
+        for step in item["next"]:
+            out.line("    ", Styled(step, "cyan"))
+    if total > len(items):
+        out.line(Styled(f"  {total - len(items):,} more: `workledger board` lists them all.", "dim"))
 
 
 def attempt_line(attempt: Attempt) -> str:

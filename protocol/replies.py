@@ -263,7 +263,22 @@ class Reasoned(Event):
     model: str
 
 
+# The gravest first.
+AttentionKind = Literal["stuck", "unclear", "cycle", "conflict", "review", "reverted", "need", "flagged", "land"]
+
+
+class Attention(TypedDict):
+    """Something that needs a person."""
+
+    kind: AttentionKind
+    id: str
+    title: str
+    why: str
+    next: list[str]  # commands, the likeliest first
+
+
 class Detail(Briefing):
+    attention: list[Attention]
     conflicts: list[Coming]  # with the target
     history: list[Event]
 
@@ -485,6 +500,7 @@ class Status(Addresses):
     counts: dict[State, int]
     runs: list[Run]  # the open ones
     active: list[Proposal]  # building, submitted, stuck or flagged; at most 50
+    attention: Page[Attention]  # at most 50
     attempts: list[Attempt]  # the latest of each that is active, or ready again after an attempt that did not finish
     unclaimed: int
     cycles: list[list[str]]

@@ -71,6 +71,7 @@ def _proposal(out: Screen, reply: Detail) -> None:
     out.line(Styled(reply["id"], "bold"), f": {reply['title']} (", views.state(reply["state"]), ")")
     briefing.details(out, reply)
     views.coming(out, reply["conflicts"])
+    briefing.attention(out, reply["attention"])
     history = reply["history"] if out.verbose else reply["history"][-_LATEST_EVENTS:]
     out.heading("History")
     out.table([views.event_row(out, event) for event in history], indent="  ")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...protocol.text import few, shorten
+from ...protocol.text import few
 from .. import briefing, views
 from ..command import Call, Reply, command
 from ..screen import Screen, Styled
@@ -10,6 +10,8 @@ from ..screen import Screen, Styled
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ...client.replies import Status
+
+_ATTENTION_SHOWN = 10
 
 
 @command("status", examples=["status", "status --json"])
@@ -30,15 +32,14 @@ def status(call: Call) -> Reply:
     if reply["attempts"]:
         out.heading("Attempts")
         out.fields((attempt["proposal"], briefing.attempt_line(attempt)) for attempt in reply["attempts"])
-    views.coming(out, reply["conflicts"])
-    for item in reply["reverted"]:
-        what = f"{item['id']} is done, but was reverted in {item['commit'][:7]}: "
-        out.line(Styled(what, "yellow"), shorten(item["title"]))
-    for cycle in reply["cycles"]:
-        out.line(Styled("These wait for each other, so amend or withdraw one: ", "red"), " -> ".join(cycle))
+    attention = reply["attention"]["items"]
+    said = {item["id"] for item in attention if item["kind"] == "conflict"}
+    views.coming(out, [conflict for conflict in reply["conflicts"] if conflict["between"][0] not in said])
+    briefing.attention(out, attention if out.verbose else attention[:_ATTENTION_SHOWN], reply["attention"]["total"])
     if unguarded := reply.get("unguarded_worktrees"):
         out.line(Styled("No guard runs in: ", "yellow"), few(unguarded, 3), ". `workledger doctor` gives the fix.")
-    views.notices(out, reply)
+    asked = {item["why"] for item in attention}
+    views.notices(out, {"notices": [notice for notice in reply["notices"] if notice not in asked]})
     if steps := _next_steps(reply):
         out.heading("Next")
         out.table([(Styled(f"workledger {step}", "cyan"), f"# {why}") for step, why in steps], indent="  ")
@@ -55,16 +56,13 @@ def _active(out: Screen, status: Status) -> None:
     shown = sum(proposal["state"] in under_way for proposal in active)
     if more := max(0, sum(status["counts"].get(state, 0) for state in under_way) - shown):
         out.line(Styled(f"{more:,} more are under way: `workledger list --state live --limit 0` shows all.", "dim"))
-    for proposal in active:
-        for flag in proposal["flags"]:
-            out.line(Styled(f"{proposal['id']} is flagged: ", "yellow"), flag)
 
 
 def _next_steps(status: Status) -> list[tuple[str, str]]:
     counts = status["counts"]
-    steps = [(f"reopen {item['id']}", "if it is still wanted") for item in status["reverted"][:3]]
-    if stuck := [proposal["id"] for proposal in status["active"] if proposal["state"] == "stuck"]:
-        steps.append((f"show {stuck[0]}", "stuck until a person retries or withdraws it"))
+    steps = []
+    if landable := [item["id"] for item in status["attention"]["items"] if item["kind"] == "land"]:
+        steps.append(("land", f"merge, check and accept {few(landable, 3)}"))
     if counts.get("ready"):
         steps.append(("take", f"{counts['ready']:,} ready to build"))
     if status["unclaimed"]:

@@ -175,6 +175,10 @@ def active(index: Index, now: int, limit: int) -> list[Proposal]:
     return select(index, now, f"WHERE id IN ({IN_HAND_OR_FLAGGED}) AND ({shown}) ORDER BY id LIMIT ?2", limit)
 
 
+def flagged(index: Index) -> list[ProposalId]:
+    return index.column("SELECT id FROM proposals WHERE flags != '[]'")
+
+
 def live(index: Index, now: int, address: str, limit: int, *, own: bool) -> tuple[list[Proposal], int]:
     """The live work that this agent made or has in hand, or all other live work; and how much there is."""
     mine = f"(author = ?2 OR (builder = ?2 AND {IN_HAND}))"

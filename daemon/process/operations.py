@@ -8,7 +8,7 @@ from ..service.base.operation import operations_in
 from ..service.conversation import after_shell, before_shell, edits, lifecycle, listening
 from ..service.gate import ending
 from ..service.guard import guard
-from ..service.overview import board, priming, status
+from ..service.overview import board, priming, showing, status
 from ..service.planning import gap_changes, gaps, importing, leaving, plans, proposing, records, results, runs
 from ..service.reading import coming, interfaces, log, proposals, searching
 
@@ -48,6 +48,7 @@ _MODULES = (
     scope,
     searching,
     serving,
+    showing,
     status,
     submitting,
     upgrading,

@@ -66,7 +66,7 @@ def test_a_piece_of_work_as_a_person_reads_it(shared_project, say):
     say("take P2 --as bo")
     say("cancel P2", "P2: Page (ready)")
     say("park P2", "gap G1")
-    say("show g1", "G1: Page (open)")
+    say("show g1", "G1: Page (ready)")
     say("gap report 'Slow pool' --path db", "Reported G2")
     say("gap close G2", "Closed G2")
     say("gap list --state open", "G1 open")

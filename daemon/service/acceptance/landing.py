@@ -57,6 +57,14 @@ class Look:
     questions: dict[ProposalId, str] = field(default_factory=dict)  # where only a person can tell
 
 
+@dataclass(frozen=True)
+class Question:
+    """Whether some work is done, where only a person can tell."""
+
+    text: str
+    steps: list[str]
+
+
 def read_submission(records: Records, proposal: Proposal) -> Submitted:
     return _submitted(proposal, read_report(records, proposal.report or ""))
 
@@ -125,11 +133,27 @@ def finish_landed(writer: Writer, target: Target | None, among: list[Proposal] |
             submissions.append(read_submission(writer, proposal))
     for submitted, finding in zip(submissions, _findings(writer, submissions, target), strict=True):
         if isinstance(finding, Unclear):
-            look.questions[submitted.proposal.id] = _question(submitted.proposal, finding, target)
+            look.questions[submitted.proposal.id] = _question(submitted.proposal, finding, target).text
         elif finding:
             with _passing_over(look, submitted.proposal):
                 _accept_landed(writer, submitted, finding, look)
     return look
+
+
+def open_questions(reader: Reader, begun: Sequence[Proposal]) -> list[tuple[Proposal, Question]]:
+    """What `sync` would ask. It writes nothing, fetches nothing, and passes over what it cannot read."""
+    found = []
+    for proposal in (it for it in begun if it.phase == "submitted" or not it.is_automatic):
+        with suppress(WorkLedgerError):
+            if not (target := reader.target(fetch=False)):
+                break
+            if proposal.phase == "submitted":
+                finding = _findings(reader, [read_submission(reader, proposal)], target)[0]
+            else:
+                _, finding = unsubmitted_landing(reader, proposal, target) or (None, None)
+            if isinstance(finding, Unclear):
+                found.append((proposal, _question(proposal, finding, target)))
+    return found
 
 
 def reverted(reader: Reader, done: Sequence[Proposal], target: Target | None) -> list[tuple[Proposal, str]]:
@@ -162,7 +186,7 @@ def _findings(reader: Reader, submissions: Sequence[Submitted], target: Target |
 def _submit_if_landed(writer: Writer, proposal: Proposal, target: Target, look: Look) -> None:
     change, finding = unsubmitted_landing(writer, proposal, target) or (None, None)
     if isinstance(finding, Unclear):
-        look.questions[proposal.id] = _question(proposal, finding, target)
+        look.questions[proposal.id] = _question(proposal, finding, target).text
     elif change and finding:
         look.questions[proposal.id] = f"{proposal.name} is already on {target.name}, and could not be submitted"
         submit_for_builder(writer, proposal, change, SYNC_AGENT)
@@ -206,16 +230,17 @@ def _passing_over(look: Look, proposal: Proposal) -> Iterator[None]:
         look.notices.append(f"{proposal.name} was passed over: {error.message}")
 
 
-def _question(proposal: Proposal, unclear: Unclear, target: Target) -> str:
-    commit = unclear.commit[:10]
-    otherwise = f"merge the rest or `{command('reject', proposal.name)}`"
-    if proposal.phase != "submitted":
-        otherwise = f"`{command('take', proposal.name)}`"
-    if proposal.phase != "submitted" and (proposal.milestone == 0 or proposal.record.unit):
-        answer = f"{otherwise} and `{command('submit', proposal.name, '--commit', commit)}`"
+def _question(proposal: Proposal, unclear: Unclear, target: Target) -> Question:
+    id, commit = proposal.name, unclear.commit[:10]
+    if proposal.phase == "submitted":
+        steps = [command("accept", id, "--commit", commit), command("reject", id)]
+        answer = "`{}`; if not, merge the rest or `{}`"
+    elif proposal.milestone == 0 or proposal.record.unit:
+        steps, answer = [command("take", id), command("submit", id, "--commit", commit)], "`{}` and `{}`"
     else:
-        answer = f"`{command('accept', proposal.name, '--commit', commit)}`; if not, {otherwise}"
-    return f"Is {proposal.name} done? It reached {target.name} with {commit}, but {unclear.why}. If it is, run {answer}"
+        steps, answer = [command("accept", id, "--commit", commit), command("take", id)], "`{}`; if not, `{}`"
+    asked = f"Is {id} done? It reached {target.name} with {commit}, but {unclear.why}"
+    return Question(f"{asked}. If it is, run {answer.format(*steps)}", steps)
 
 
 def _may_have_landed(proposal: Proposal) -> bool:

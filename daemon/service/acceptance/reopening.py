@@ -30,10 +30,11 @@ def reopen(writer: Writer, id: str, reason: str | None = None) -> replies.Propos
     return current_view(writer, proposal.id)
 
 
-def recently_reverted(reader: Reader) -> list[replies.Reverted]:
+def recently_reverted(reader: Reader, only: Proposal | None = None) -> list[replies.Reverted]:
     """It never fails the request."""
     with suppress(WorkLedgerError):
-        if done := proposals.latest_done(reader.index, reader.now, _LATEST_DONE):
+        latest = [only] if only else proposals.latest_done(reader.index, reader.now, _LATEST_DONE)
+        if done := [proposal for proposal in latest if proposal.phase == "done"]:
             found = reverted(reader, done, reader.target(fetch=False))
             return [{"id": it.name, "title": it.record.title, "commit": commit} for it, commit in found]
     return []

@@ -15,10 +15,10 @@ from ..base.lookups import known_gap
 from ..base.operation import Json, operation
 from ..base.request import Limit
 from ..base.views import iso
-from ..reading import proposals as reading
 from ..reading.log import log
 from . import board_records, board_work
 from .board_cards import Query
+from .showing import show
 
 _VIEWS: dict[str, Callable[[Records, Query], Json]] = {
     "overview": board_work.overview,
@@ -51,7 +51,7 @@ def view(
 @operation("board_item", is_activity=False)
 def item(reader: Reader, id: str) -> Json:
     if not id.upper().startswith("G"):
-        return _clipped(reading.show(reader, id))
+        return _clipped(show(reader, id))
     gap = gap_detail(reader, known_gap(reader, id))
     return _clipped({**gap, "history": log(reader, gap["id"])["items"]})
 

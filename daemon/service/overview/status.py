@@ -22,6 +22,7 @@ from ..base.views import names, page, proposal_view, run_view
 from ..reading.attempts import attempts_at
 from ..reading.coming import with_target
 from ..reading.moved_claims import flagged, moved_claims
+from .attention import attention
 
 _ACTIVE_SHOWN = 50
 _INTERRUPTED_SHOWN = 10
@@ -42,6 +43,7 @@ def status(writer: Writer) -> replies.Status:
         "counts": proposals.count_by_state(index, now),
         "runs": [run_view(writer, run) for run in runs.open_ids(index)],
         "active": [flagged(proposal_view(writer, proposal), moved.get(proposal.id)) for proposal in active],
+        "attention": page(attention(writer), limit=_ACTIVE_SHOWN),
         "attempts": _latest_attempts(writer, [*active, *proposals.interrupted(index, now, _INTERRUPTED_SHOWN)]),
         "unclaimed": unclaimed(writer, 1)["total"],
         "cycles": [names(cycle) for cycle in graph.cycles(index)],

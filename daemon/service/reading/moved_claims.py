@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from dataclasses import dataclass
 
 from ....protocol import replies
 from ....protocol.errors import WorkLedgerError
@@ -15,8 +16,14 @@ from ..base.access import Reader
 _EARLIER_SECONDS = 24 * 3600  # a rename may be committed some time before it lands
 
 
-def moved_claims(reader: Reader, only: Proposal | None = None) -> dict[ProposalId, str]:
-    """For each live proposal that has such claims, a flag with the `amend` that mends them."""
+@dataclass(frozen=True)
+class Moved:
+    why: str
+    remedy: str  # the `amend` that mends the claims
+
+
+def moved_claims(reader: Reader, only: Proposal | None = None) -> dict[ProposalId, Moved]:
+    """For each live proposal that has such claims."""
     oldest = only.created_at if only else proposals.oldest_live_time(reader.index)
     moved: dict[ProposalId, dict[str, str]] = {}
     with suppress(WorkLedgerError):  # a fault in git or the settings is reported by what needs the target
@@ -28,17 +35,17 @@ def moved_claims(reader: Reader, only: Proposal | None = None) -> dict[ProposalI
                     is_followed = any(reader.rules.contains(path, new) for path in holder.record.paths)
                     if not is_followed and holder.created_at - _EARLIER_SECONDS <= rename.committed_at:
                         moved.setdefault(holder.id, {})[held.path] = new
-    return {id: _flag(reader, id, paths) for id, paths in sorted(moved.items())}
+    return {id: _moved(reader, id, paths) for id, paths in sorted(moved.items())}
 
 
-def flagged(view: replies.Proposal, flag: str | None) -> replies.Proposal:
-    return {**view, "flags": [*view["flags"], flag]} if flag else view
+def flagged(view: replies.Proposal, moved: Moved | None) -> replies.Proposal:
+    return {**view, "flags": [*view["flags"], f"{moved.why}: run `{moved.remedy}`"]} if moved else view
 
 
-def _flag(reader: Reader, id: ProposalId, moved: dict[str, str]) -> str:
+def _moved(reader: Reader, id: ProposalId, moved: dict[str, str]) -> Moved:
     def typed(flag: str, path: str) -> list[str]:
         return option(flag, os.path.relpath(reader.worktree / path, reader.cwd))
 
     options = (word for old, new in moved.items() for word in (*typed("--drop-path", old), *typed("--path", new)))
     renamed = few([f"{old} to {new}" for old, new in moved.items()])
-    return f"the target has renamed {renamed}: run `{command('amend', f'P{id}', *options)}`"
+    return Moved(f"the target has renamed {renamed}", command("amend", f"P{id}", *options))

@@ -12,18 +12,13 @@ from ...state.bodies import shown
 from ...workspace.symbol_claims import resolve_symbol
 from ..base.access import Reader, Records
 from ..base.classifying import filter_of
-from ..base.gap_views import gap_detail
-from ..base.lookups import known_item, known_run
+from ..base.lookups import known_run
 from ..base.operation import Json, operation
 from ..base.request import Limit, required_text
 from ..base.views import nearest_work, page, proposal_view
-from .briefing import briefing
-from .coming import with_target
-from .log import event_view
 
 State = Literal["waiting", "ready", "building", "submitted", "done", "stuck", "withdrawn", "live"]
 
-_HISTORY_EVENTS = 200
 _MOST_SIMILAR = 1000
 
 
@@ -43,19 +38,6 @@ def ready(records: Records, limit: Limit = 50) -> replies.ReadyWork:
         found, total = proposals.ready(records.index, now, limit), proposals.count_ready(records.index, now)
     items: list[replies.Ready] = [{**proposal_view(records, it), "unblocks": it.unblocks} for it in found]
     return {"items": items, "total": total, "ready_gaps": gaps.count_ready(records.index, now)}
-
-
-@operation("show")
-def show(reader: Reader, id: str) -> replies.Detail | replies.GapDetail:
-    proposal = known_item(reader, id)
-    if isinstance(proposal, gaps.Gap):
-        return gap_detail(reader, proposal)
-    history = [event for event in reader.index.history(proposal.name) if event.name != "Renewed"]
-    return {
-        **briefing(reader, proposal),
-        "conflicts": with_target(reader, [proposal]),
-        "history": [event_view(reader, it) for it in history[-_HISTORY_EVENTS:]],
-    }
 
 
 @operation("who")
