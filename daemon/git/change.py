@@ -154,6 +154,16 @@ def as_named(worktree: Path, commit: str, target: Target, origin: Origin) -> Cha
     )
 
 
+def lost_past(worktree: Path, head: str, target: Target) -> list[str]:
+    """In a shallow clone, the commits beneath `head` that were the target's, before a fetch cut it off from them."""
+    if not (roots := memory_of(worktree).shallow_roots):
+        return []
+    history = history_of(worktree, target.commit, head)
+    if roots.isdisjoint(commit.id for commit in history.off_target(head)):
+        return []
+    return _boundary(worktree, own_commits(worktree, head, history)) or [head]
+
+
 def of_commits(worktree: Path, commits: Sequence[Commit], origin: Origin = NO_ORIGIN) -> Change:
     """What these commits, oldest first, change between them. Of one without the trailer, only claimed files count."""
     edits, base = edits_of(worktree, commits), commits[0].parent

@@ -16,6 +16,11 @@ class Commit:
     message: str
     files: list[str]
 
+    @property
+    def authorship(self) -> str:
+        """The author's date and the subject, which a rebase keeps."""
+        return f"{self.authored_at} " + " ".join(self.message.strip().partition("\n\n")[0].splitlines())
+
 
 def read_commits(worktree: Path, *revisions: str) -> list[Commit]:
     """A merge lists only the files that differ from all of its parents."""

@@ -27,6 +27,10 @@ class Commit:
     marks: frozenset[str]  # the values of its trailers: the attempts that it belongs to
 
     @property
+    def subject(self) -> str:
+        return self.authorship.partition(" ")[2]
+
+    @property
     def parent(self) -> str | None:
         return self.parents[0] if self.parents else None
 
@@ -59,8 +63,8 @@ class Graph:
         read = {}
         for entry in output.decode(errors="replace").split("\0")[:-1]:
             header, parents, committed_at, authorship, message = entry.lstrip("\n").split("\n", 4)
-            id, marks = header.split()[1], frozenset(mark.capitalize() for mark in _MARK.findall(message))
-            read[id] = Commit(id, tuple(parents.split()), int(committed_at or 0), authorship, marks)
+            id = header.split()[1]
+            read[id] = Commit(id, tuple(parents.split()), int(committed_at or 0), authorship, marks_in(message))
         for commit in (commit for id, commit in read.items() if id not in self.commits):
             for parent in commit.parents:
                 self.children.setdefault(parent, []).append(commit)
@@ -164,6 +168,11 @@ def history_of(worktree: Path, tip: str | None, *others: str) -> History:
         history = History(graph, tip)
         graph.histories = dict([*graph.histories.items()][-2:]) | {tip or "": history}
     return history
+
+
+def marks_in(message: str) -> frozenset[str]:
+    """The values of its trailers."""
+    return frozenset(mark.capitalize() for mark in _MARK.findall(message))
 
 
 def edits_of(worktree: Path, commits: Iterable[Commit]) -> dict[str, tuple[Edit, ...]]:

@@ -1,6 +1,7 @@
 """Whether a submission has reached the target branch, and finishing those that have."""
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -22,9 +23,10 @@ from ...git.target import Target
 from ...index import proposals
 from ...index.proposals import Proposal
 from ...state.keyring import SYNC_AGENT
-from ..automatic.settling import due_outcome, settle, settle_own
+from ..automatic.settling import due_outcome, settle
 from ..base.access import Reader, Records, Writer
-from ..base.changes import read_report, trailer_value
+from ..base.changes import origin_of, read_report, trailer_value
+from ..base.patience import briefly
 from .approvals import is_approved, obstacle_to_acceptance, record_acceptance
 from .unsubmitted import report_of, submit_for_builder, unsubmitted_landing
 
@@ -34,6 +36,7 @@ _QUICK_FETCH_SECONDS = 0.5
 _SLOW_FETCH_PAUSE_SECONDS = 30
 
 _next_fetch: dict[Path, float] = {}
+_fetching: dict[Path, threading.Lock] = {}
 
 
 @dataclass(frozen=True)
@@ -69,27 +72,33 @@ def read_submission(records: Records, proposal: Proposal) -> Submitted:
     return _submitted(proposal, read_report(records, proposal.report or ""))
 
 
-def retry_after_landings(writer: Writer, action: Callable[[], Result]) -> Result:
-    """Runs `action`. If other work is in its way, records what has landed meanwhile and runs it once more."""
+def retry_after_landings(writer: Writer, action: Callable[[], Result], *, in_a_hurry: bool = False) -> Result:
+    """Runs `action`. If other work is in its way, records what has landed meanwhile and runs it once more.
+
+    In a hurry it looks only at that work, and the refusal stands if git or the ledger is slow.
+    """
     try:
         return action()
     except (Refused, Rejection, NotFound) as error:
         if not _landing_may_lift(writer, error):
             raise
         last_event = writer.index.last_event_number()
-        look_for_landed(writer)
+        if in_a_hurry and isinstance(error, Refused) and (holders := _holders(writer, error)):
+            briefly(lambda: look_for_landed(writer, holders), None)
+        else:
+            look_for_landed(writer)
         if writer.index.last_event_number() == last_event:
             raise
     return action()
 
 
-def look_for_landed(writer: Writer) -> Look:
+def look_for_landed(writer: Writer, among: list[Proposal] | None = None) -> Look:
     """As `sync`, on the way to something else: it reports no fault, and does not wait on a slow remote every time."""
     if writer.staleness:  # nothing could be written, and a read must not wait to find that out
         return Look()
     try:
-        begun = proposals.begun(writer.index, writer.now)
-        return finish_landed(writer, _recent_target(writer), begun) if begun else Look()
+        among = proposals.begun(writer.index, writer.now) if among is None else among
+        return finish_landed(writer, _recent_target(writer), among) if among else Look()
     except WorkLedgerError as error:
         logging.getLogger(__name__).warning("could not look for landed work: %s", error.message)
         return Look()
@@ -97,8 +106,15 @@ def look_for_landed(writer: Writer) -> Look:
 
 def finish_own_automatic(writer: Writer) -> None:
     """Before an edit, which must not count on an automatic claim whose work has landed."""
-    if writer.settings.accept == "landed" and settle_own(writer):
-        look_for_landed(writer)
+
+    def finish() -> None:
+        if target := writer.target(fetch=False):
+            overtaken = [it for it in own if origin_of(writer, it).started_from != target.commit]
+            finish_landed(writer, target, overtaken)
+
+    own = [it for it in proposals.building(writer.index, writer.now, writer.address) if it.is_automatic]
+    if own and writer.settings.accept == "landed":
+        briefly(finish, None)
 
 
 def would_end(reader: Reader, holders: Iterable[Proposal]) -> set[ProposalId]:
@@ -106,12 +122,12 @@ def would_end(reader: Reader, holders: Iterable[Proposal]) -> set[ProposalId]:
     candidates = [holder for holder in holders if _may_have_landed(holder)]
     if not candidates or reader.staleness:
         return set()
-    try:
+
+    def look() -> set[ProposalId]:
         target = _recent_target(reader)
         return {holder.id for holder in candidates if _would_end(reader, holder, target)}
-    except WorkLedgerError as error:
-        logging.getLogger(__name__).warning("could not look for landed work: %s", error.message)
-        return set()
+
+    return briefly(look, set())
 
 
 def finish_landed(writer: Writer, target: Target | None, among: list[Proposal] | None = None) -> Look:
@@ -250,17 +266,25 @@ def _may_have_landed(proposal: Proposal) -> bool:
 def _landing_may_lift(records: Records, error: Refused | Rejection | NotFound) -> bool:
     if not isinstance(error, Refused) or error.code in ("cycle", "not_ready"):
         return True
-    conflicts = error.details.get("conflicts", []) if error.code in ("overlap", "duplicate") else []
-    return any(_may_have_landed(records.proposal(name)) for name in {it["proposal"] for it in conflicts})
+    return bool(_holders(records, error))
+
+
+def _holders(records: Records, refusal: Refused) -> list[Proposal]:
+    """The work in its way that may have landed."""
+    conflicts = refusal.details.get("conflicts", []) if refusal.code in ("overlap", "duplicate") else []
+    return list(filter(_may_have_landed, map(records.proposal, sorted({it["proposal"] for it in conflicts}))))
 
 
 def _recent_target(reader: Reader) -> Target | None:
-    """Fetches, unless the last fetch was slow and is recent."""
-    started = time.monotonic()
-    target = reader.target(fetch=started >= _next_fetch.get(reader.state, 0))
-    if time.monotonic() - started > _QUICK_FETCH_SECONDS:
-        _next_fetch[reader.state] = time.monotonic() + _SLOW_FETCH_PAUSE_SECONDS
-    return target
+    """Fetches, unless the last fetch was slow and is recent. Requests that come during a fetch share it."""
+    asked = time.monotonic()
+    with _fetching.setdefault(reader.state, threading.Lock()):
+        started = time.monotonic()
+        if asked >= _next_fetch.get(reader.state, 0):
+            target, ended = reader.target(fetch=True), time.monotonic()
+            _next_fetch[reader.state] = ended + _SLOW_FETCH_PAUSE_SECONDS * (ended - started > _QUICK_FETCH_SECONDS)
+            return target
+    return reader.target(fetch=False)
 
 
 def _would_end(reader: Reader, proposal: Proposal, target: Target | None) -> bool:

@@ -24,6 +24,7 @@ from ..base.units import unit_of
 from ..base.views import page
 from ..reading.briefing import trailer_value
 from .approvals import has_built_in_approval, is_approved, missing_review, record_acceptance
+from .carried import require_may_merge
 from .check_results import checks_to_mend, verdict_by_checks
 from .doubts import changed_checks
 from .evidence import foreseen, require_shown, target_settings, unmet
@@ -155,6 +156,8 @@ def _queued(
         _require_base_first(reader, submitted, target, ahead)
         _require_reviewed(reader, submitted, landing.commit if landing else submitted_commit(reader, submitted))
         require_shown(reader, proposal, verdict, committed)
+        if not landing:
+            require_may_merge(reader, submitted_commit(reader, submitted), target)
         if checks and (unit := unit_of(reader, proposal)) and unit.security.sandbox_required:
             message = f"the unit of {proposal.name} requires a sandbox, and `land` has none for its checks"
             raise Refused(f"{message}: use the loop, or merge it yourself", code="not_allowed")

@@ -13,6 +13,7 @@ from ...index.proposals import Proposal
 from ..base.access import Reader, Records, Writer
 from ..base.changes import attempt_of, read_report
 from .doubts import doubts_about
+from .undoing import undone_by
 
 
 def unsubmitted_landing(reader: Reader, proposal: Proposal, target: Target) -> tuple[Change, Landing | Unclear] | None:
@@ -22,6 +23,8 @@ def unsubmitted_landing(reader: Reader, proposal: Proposal, target: Target) -> t
     change, finding = found
     if _was_judged(reader, proposal, change):
         return None
+    if isinstance(finding, Landing) and (undone := undone_by(reader, [proposal], change, target)):
+        return change, Unclear(f"it takes back other work in {undone[0].path}", finding.commit)
     if isinstance(finding, Landing) and (why := _needs_its_builder(proposal)):
         return None if proposal.state == "building" else (change, Unclear(why, finding.commit))
     return found

@@ -13,9 +13,10 @@ from ...git.change import Change, as_built, as_named
 from ...git.landing.fingerprint import Fingerprint, fingerprint
 from ...git.target import Target, resolve_commit
 from ...git.uncommitted import checked_out, interruption
-from ...index.proposals import Proposal
+from ...index.proposals import Proposal, in_hand
 from ..acceptance.doubts import doubts_about, uncommitted_interfaces
 from ..acceptance.reports import check_result, plain_result
+from ..acceptance.undoing import require_change_undoes_nothing
 from ..base.access import Reader, Writer
 from ..base.binding import bind, bound_elsewhere, elsewhere_refusal, is_builder
 from ..base.changes import origin_of, read_report
@@ -111,6 +112,8 @@ def _describe(reader: Reader, proposal: Proposal, attempt: int, revision: str | 
     change = as_built(worktree, commit, target, origin)
     if target and revision and commit.startswith(revision) and not change.commits:
         change = as_named(worktree, commit, target, origin)
+    if target and proposal.phase == "building":
+        require_change_undoes_nothing(reader, in_hand(reader.index, reader.now, proposal.builder), change, target)
     named = [name for name, tip in (target.branches if target else {}).items() if tip == change.head]
     branch, head = checked_out(worktree, target.branches) if target else (None, None)
     if head != change.head:

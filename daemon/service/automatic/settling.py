@@ -18,6 +18,7 @@ from ...index.index import Index
 from ...index.proposals import Proposal
 from ..base.access import Reader, Writer
 from ..base.changes import attempt_of
+from ..base.patience import briefly
 from ..gate.giving_way import give_up
 
 _LOOK_AGAIN_SECONDS = 60
@@ -40,21 +41,7 @@ def release_quiet(writer: Writer) -> None:
     due = [proposal for proposal in lapsed if looked.get(proposal.id, 0) + _LOOK_AGAIN_SECONDS <= now]
     _looked_at[writer.index] = {it.id: now if it in due else looked[it.id] for it in lapsed}
     if due:
-        try:
-            settle(writer, due, writer.target(fetch=False))
-        except WorkLedgerError as error:
-            _log.warning("could not look at quiet work: %s", error.message)
-
-
-def settle_own(writer: Writer) -> bool:
-    """Settles the caller's automatic proposals if the target has moved. Tells whether any was submitted."""
-    own = [it for it in proposals.building(writer.index, writer.now, writer.address) if it.is_automatic]
-    if not own or not (target := writer.target(fetch=False)):
-        return False
-    attempts = ((it, writer.local.attempt_numbered(it.identity, it.attempt)) for it in own)
-    overtaken = [proposal for proposal, taken in attempts if taken and taken.started_from != target.commit]
-    settle(writer, overtaken, target)
-    return any(writer.proposal(proposal.id).phase == "submitted" for proposal in overtaken)
+        briefly(lambda: settle(writer, due, writer.target(fetch=False)), None)
 
 
 def settle(writer: Writer, automatic: list[Proposal], target: Target | None) -> None:

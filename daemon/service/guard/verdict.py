@@ -13,6 +13,7 @@ from ....protocol.names import parent_of
 from ....protocol.text import command, few, shorten
 from ...index import claims, proposals, stances
 from ...index.proposals import Proposal
+from ..acceptance.carried import stale_refusal
 from ..automatic.settling import is_quiet
 from ..base.access import Reader, Records
 from ..base.binding import bound_anywhere, bound_elsewhere, elsewhere_refusal
@@ -22,7 +23,7 @@ from ..base.units import forbidden_by, forbidden_paths
 from ..base.views import conflict_view
 from ..gate.refusals import is_abandoned
 from ..reading.briefing import waits
-from .branches import Branch, stale_refusal
+from .branches import Branch
 from .meetings import each, path_options, title_for
 from .steps import Stage, Step, paths_written
 
