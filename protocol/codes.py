@@ -92,6 +92,7 @@ _REFUSED = {
     "stale_submission": "The work was submitted again since it was reviewed",
     "taken": "Another has it in hand",
     "target_fails": "A check fails, and not because of the submission, which stays submitted",
+    "undoes_landed": "The change takes back work that has landed, in files that it does not claim",
     "unneeded": "The proposal serves no unmet key result of its run and no open gap",
 }
 
