@@ -17,6 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from support.git import ISOLATED
 from support.histories import Stage
 
+_BETWEEN_REPORTS = 250
 _IN_MEMORY = "/dev/shm" if os.path.isdir("/dev/shm") else None
 
 
@@ -46,20 +47,24 @@ def main() -> int:
         print(*history.log, *history.wrong, f"The repository is {history.main}", sep="\n")
         return bool(history.wrong)
 
-    shares = [range(given.first + job, given.first + given.histories, given.jobs) for job in range(given.jobs)]
+    seeds = range(given.first, given.first + given.histories)
+    shares = [seeds[start : start + _BETWEEN_REPORTS] for start in range(0, len(seeds), _BETWEEN_REPORTS)]
+    total, faults, played = Counter(), [], 0
     with ProcessPoolExecutor(given.jobs) as pool:
-        counts, wrong, late = zip(*pool.map(play, shares), strict=True)
-    total = sum(counts, Counter())
-    print(f"{given.histories:,} histories, {total.total():,} verdicts\n")
+        for share, (counts, wrong, late) in zip(shares, pool.map(play, shares), strict=True):
+            total, faults, played = total + counts, faults + wrong, played + len(share)
+            print(*wrong, *(late if given.late else ()), sep="\n")
+            report(played, total, len(faults))
+    return bool(faults)
+
+
+def report(played: int, total: Counter[tuple[str, str, str]], faults: int) -> None:
+    print(f"{played:,} histories, {total.total():,} verdicts\n")
     print("| Work | On the target | Done | Asks a person | Waits |\n|---|---|---|---|---|")
     for kind, truth in sorted({key[:2] for key in total}):
         figures = " | ".join(f"{total[kind, truth, answer]:,}" for answer in ("done", "asks", "waits"))
         print(f"| {kind} | {truth} | {figures} |")
-    faults = [fault for share in wrong for fault in share]
-    print(
-        *(case for share in late for case in share if given.late), *faults, f"\nWrongly done: {len(faults)}", sep="\n"
-    )
-    return bool(faults)
+    print(f"\nWrongly done: {faults}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Taking work, keeping it and giving it up."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 
 from ....ledger import calls
@@ -17,7 +17,7 @@ from ...index import graph, proposals, stances
 from ...index.gaps import Gap
 from ...index.proposals import Proposal
 from ...state.local import Taken
-from ..acceptance.landing import retry_after_landings
+from ..acceptance.landing import look_for_landed, retry_after_landings
 from ..base.access import Reader, Records, Writer
 from ..base.binding import bind, bound_anywhere, is_builder
 from ..base.lookups import known_gap, known_item
@@ -32,6 +32,8 @@ from .gap_taking import nothing_ready, proposal_for, proposal_for_best
 from .worktrees import fresh_target, give_worktree
 
 _MOST_LOST_RACES = 20
+_MOST_LEFT_WORK = 200
+_MAY_HAVE_LANDED = "may already be on the target"
 
 
 @operation("take")
@@ -52,10 +54,12 @@ def take(
     if any and id is not None:
         raise BadInput("give an ID or --any, not both")
     target = fresh_target(writer) if worktree else None
+    # What was begun and left may have been merged since, and must not be built again.
+    questions = look_for_landed(writer, proposals.interrupted(writer.index, writer.now, _MOST_LEFT_WORK)).questions
 
     def attempt() -> replies.Briefing:
         if id is None:
-            return _take_best(writer, lease, can or [], or_gap=any)
+            return _take_best(writer, lease, can or [], questions.keys(), or_gap=any)
         proposal = known_item(writer, id)
         if isinstance(proposal, Gap) and not proposal.holder:
             if here or on is not None:
@@ -76,7 +80,10 @@ def take(
         folder = give_worktree(writer, proposal, target)
     if here or target:
         reply["attempts"] = attempts_at(writer, proposal)
-    return {**reply, "worktree": str(folder), "notices": out_of_date(writer, proposal, folder)}
+    notices = out_of_date(writer, proposal, folder)
+    if proposal.id in questions:
+        notices.append(f"{proposal.name} {_MAY_HAVE_LANDED}: look before you build it again")
+    return {**reply, "worktree": str(folder), "notices": notices}
 
 
 def take_proposal(
@@ -177,7 +184,9 @@ def _require_may_start_on(records: Records, proposal: Proposal, base: Proposal) 
         raise Refused(f"{id} neither waits for {other} nor stands beside it", code="not_ready", next=steps)
 
 
-def _take_best(writer: Writer, lease: str | None, can: list[str], *, or_gap: bool) -> replies.Briefing:
+def _take_best(
+    writer: Writer, lease: str | None, can: list[str], in_doubt: Collection[ProposalId], *, or_gap: bool
+) -> replies.Briefing:
     lost: list[ProposalId] = []
 
     def best() -> Proposal:
@@ -185,7 +194,7 @@ def _take_best(writer: Writer, lease: str | None, can: list[str], *, or_gap: boo
         for proposal in _in_turn(writer, len(lost) + 1):
             if proposal.id in lost:
                 continue
-            if obstacle := _obstacle(writer, proposal, can):
+            if obstacle := _MAY_HAVE_LANDED if proposal.id in in_doubt else _obstacle(writer, proposal, can):
                 passed_over[proposal.name] = f"{proposal.name} {obstacle}"
                 continue
             lost.append(proposal.id)

@@ -1,0 +1,194 @@
+"""What `sync`, `status` and the edit hook cost on a busy ledger: git processes, and the CPU time of all processes.
+
+At full size there are 100 submissions, 30 worktrees with an automatic proposal each, 1,000 new commits on the target and
+50,000 files. The quiet ledger is the same repository before any of that work. To save disk, the 29 worktrees in which
+nothing is measured are sparse.
+"""
+
+import argparse
+import json
+import os
+import random
+import resource
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from measuring import PROGRAM, daemon_process, git, machine, scratch_ledger
+from workledger.client import Ledger
+
+FILES_IN_A_FOLDER = 100
+FUNCTIONS = 8
+
+
+@dataclass(frozen=True)
+class Cost:
+    git_processes: int
+    cpu_milliseconds: float
+
+
+class Team:
+    """File 0 is the measured agent's, the next ones the other worktrees', and the ones after those the submissions'."""
+
+    def __init__(self, main: Path, scale: float, api: Callable[[Path, str], Ledger] = Ledger) -> None:
+        self.main, self.api, self.random = main, api, random.Random(1)
+        self.submissions, self.worktrees, self.commits, self.files = (round(n * scale) for n in (100, 30, 1000, 50_000))
+        self.changed: dict[int, dict[int, str]] = {}  # on the target: by file, the functions' new values
+
+    def create_files(self) -> None:
+        git(self.main, "config", "gc.auto", "0")
+        self._import([self._commit("main", "Files", dict.fromkeys(range(self.files), {}), is_first=True)])
+        git(self.main, "reset", "--hard")
+
+    def start_agent(self, number: int) -> None:
+        folder, file = self.worktree(number), name_of(number)
+        git(self.main, "worktree", "add", "--no-checkout", "-b", folder.name, str(folder))
+        if number:
+            git(folder, "sparse-checkout", "set", os.path.dirname(file))
+        git(folder, "reset", "--hard")
+        claimed = self.api(folder, folder.name).guard(file)["claimed"]
+        assert claimed == [file], claimed
+        (folder / file).write_text(text_of(number, {0: "'edited'"}))
+
+    def submit_all(self) -> None:
+        files = range(self.worktrees, self.worktrees + self.submissions)
+        self._import([self._commit(f"work-{n}", f"Work {n}", {n: {0: "'built'"}}, is_first=True) for n in files])
+        for file in files:
+            builder = self.api(self.main, f"builder-{file % 10}")
+            id = builder.propose(f"Work {file}", paths=[name_of(file)], take=True)["id"]
+            builder.submit(id, commit=f"work-{file}")
+
+    def move_target(self, commits: int, *, lands: int | None = None) -> None:
+        """Each commit changes three files. In one commit of ten, one of them is claimed. The last squashes `lands`."""
+        claimed, stream = self.worktrees + self.submissions, []
+        for number in range(commits):
+            files = self.random.sample(range(claimed, self.files), 3)
+            files[0] = files[0] if number % 10 else self.random.randrange(claimed)
+            edits = {file: (self.random.randrange(2, FUNCTIONS), f"{self.random.random()}") for file in files}
+            if lands is not None and number == commits - 1:
+                edits = {lands: (0, "'built'")}
+            for file, (function, value) in edits.items():
+                self.changed.setdefault(file, {})[function] = value
+            stream.append(self._commit("main", "More", {n: self.changed[n] for n in edits}, is_first=not number))
+        self._import(stream)
+        git(self.main, "read-tree", "-m", "-u", "main@{1}", "main")
+
+    def worktree(self, number: int) -> Path:
+        return self.main.with_name(f"agent-{number}")
+
+    def _commit(self, branch: str, message: str, files: dict[int, dict[int, str]], *, is_first: bool) -> str:
+        lines = [f"commit refs/heads/{branch}", "committer Benchmark <benchmark@example.invalid> now"]
+        lines += [f"data <<END\n{message}\nEND", *["from refs/heads/main^0"] * is_first]
+        lines += [f"M 644 inline {name_of(n)}\ndata <<END\n{text_of(n, values)}END" for n, values in files.items()]
+        return "\n".join([*lines, ""])
+
+    def _import(self, commits: list[str]) -> None:
+        command = ["git", "fast-import", "--quiet", "--date-format=now"]
+        subprocess.run(command, cwd=self.main, input="\n".join(commits), text=True, check=True)
+
+
+def name_of(file: int) -> str:
+    return f"src/part_{file // FILES_IN_A_FOLDER}/file_{file}.py"
+
+
+def text_of(file: int, values: dict[int, str]) -> str:
+    return "\n\n".join(f"def step_{file}_{n}():\n    return {values.get(n, n)}\n" for n in range(FUNCTIONS))
+
+
+class Meter:
+    def __init__(self, team: Team, runs: int) -> None:
+        self.team, self.runs, self.trace = team, runs, team.main.with_name("trace")
+        self.new_files = iter(range(team.files - 1, 0, -1))
+        os.environ["GIT_TRACE"] = str(self.trace)
+        self.restart()
+
+    def restart(self) -> None:
+        Ledger(self.team.main, "owner").stop_daemon()
+        self.daemon = daemon_process(self.team.main)
+        Ledger(self.team.main, "owner").note("P1", "A first write loads the EVM")
+
+    def cost(self, action: Callable[[], object], runs: int = 1) -> Cost:
+        """The most git processes of a run, and the mean time."""
+        counts, before = [], self._cpu_seconds()
+        for _ in range(runs):
+            self.trace.write_text("")
+            action()
+            counts.append(self.trace.read_text().count("built-in: git"))
+        return Cost(max(counts), (self._cpu_seconds() - before) * 1000 / runs)
+
+    def repeated(self) -> Iterator[tuple[str, Cost]]:
+        held = self.team.worktrees
+        for name, action in {
+            "`status`, repeated": lambda: self.run(self.team.worktree(0), "status"),
+            "Edit of its own file": lambda: self.edit(0),
+            "Edit that claims a file": lambda: self.edit(next(self.new_files)),
+            "Edit that is refused": lambda: self.edit(held + 1, is_refused=True),
+        }.items():
+            action()
+            yield name, self.cost(action, self.runs)
+
+    def sync(self, lands: int) -> None:
+        assert json.loads(self.run(self.team.main, "sync", "--json"))["total"] == lands
+
+    def edit(self, file: int, *, is_refused: bool = False) -> None:
+        folder, old = self.team.worktree(0), f"def step_{file}_1():\n"
+        path, new = folder / name_of(file), f"{old}    print({self.team.random.random()})\n"
+        tool_input = {"file_path": str(path), "old_string": old, "new_string": new}
+        event = {"hook_event_name": "PreToolUse", "cwd": str(folder), "tool_name": "Edit", "tool_input": tool_input}
+        answer = self.run(folder, "guard", "--hook", "claude", input=json.dumps(event))
+        assert ('"deny"' in answer) == is_refused and "not checked" not in answer, answer
+        if not is_refused:
+            path.write_text(path.read_text().replace(old, new))
+
+    def run(self, folder: Path, *arguments: str, input: str = "") -> str:
+        command = [PROGRAM, *arguments, "--as", self.team.worktree(0).name]
+        return subprocess.run(command, cwd=folder, input=input, text=True, check=True, stdout=subprocess.PIPE).stdout
+
+    def _cpu_seconds(self) -> float:
+        return sum(self.daemon.cpu_times()[:4]) + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def measure(scale: float, runs: int) -> None:
+    with scratch_ledger() as main:
+        team = Team(main, scale)
+        team.create_files()
+        team.start_agent(0)
+        blocker = Ledger(main, "owner").propose("Held", paths=[name_of(team.worktrees + 1)])["id"]
+        meter = Meter(team, runs)
+        quiet = dict(meter.repeated())
+        Ledger(main, "owner").withdraw(blocker)
+        for number in range(1, team.worktrees):
+            team.start_agent(number)
+        team.submit_all()
+        team.move_target(team.commits, lands=team.worktrees)
+        costs = {"First `sync`": meter.cost(lambda: meter.sync(lands=1))}
+        costs["First `status`"] = meter.cost(lambda: meter.run(main, "status"))
+        costs |= meter.repeated()
+        team.move_target(1)
+        costs["Edit after one more commit"] = meter.cost(lambda: meter.edit(0))
+        costs["`status` after that commit"] = meter.cost(lambda: meter.run(main, "status"))
+        meter.restart()
+        costs["First `sync` of a new daemon"] = meter.cost(lambda: meter.sync(lands=0))
+        del os.environ["GIT_TRACE"]
+    print(f"\n{team.submissions} submissions, {team.worktrees} worktrees, {team.commits:,} commits, {team.files:,} files")
+    print("\n| Command | Git processes | CPU ms | On a quiet ledger | Times that |\n|---|---|---|---|---|")
+    for name, cost in costs.items():
+        before = quiet[name].cpu_milliseconds if name in quiet else None
+        compared = f"{before:,.0f} | {cost.cpu_milliseconds / before:.1f}" if before else " | "
+        print(f"| {name} | {cost.git_processes} | {cost.cpu_milliseconds:,.0f} | {compared} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--scale", type=float, nargs="+", default=[0.1, 1.0], help="of every size")
+    parser.add_argument("--runs", type=int, default=11)
+    given = parser.parse_args()
+    print(machine(), file=sys.stderr)
+    for scale in given.scale:
+        measure(scale, given.runs)
+
+
+if __name__ == "__main__":
+    main()
