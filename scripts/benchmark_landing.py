@@ -1,8 +1,8 @@
 """What `sync`, `status` and the edit hook cost on a busy ledger: git processes, and the CPU time of all processes.
 
-At full size there are 100 submissions, 30 worktrees with an automatic proposal each, 1,000 new commits on the target and
-50,000 files. The quiet ledger is the same repository before any of that work. To save disk, the 29 worktrees in which
-nothing is measured are sparse.
+At full size there are 100 submissions, 30 worktrees with an automatic proposal each, 1,000 new commits on the target
+and 50,000 files. The quiet ledger is the same repository before any of that work. To save disk, the 29 worktrees in
+which nothing is measured are sparse.
 """
 
 import argparse
@@ -39,7 +39,7 @@ class Team:
 
     def create_files(self) -> None:
         git(self.main, "config", "gc.auto", "0")
-        self._import([self._commit("main", "Files", dict.fromkeys(range(self.files), {}), is_first=True)])
+        self._import([self._commit("main", "Files", {file: {} for file in range(self.files)}, is_first=True)])
         git(self.main, "reset", "--hard")
 
     def start_agent(self, number: int) -> None:
@@ -172,7 +172,8 @@ def measure(scale: float, runs: int) -> None:
         meter.restart()
         costs["First `sync` of a new daemon"] = meter.cost(lambda: meter.sync(lands=0))
         del os.environ["GIT_TRACE"]
-    print(f"\n{team.submissions} submissions, {team.worktrees} worktrees, {team.commits:,} commits, {team.files:,} files")
+    work = f"{team.submissions} submissions, {team.worktrees} worktrees"
+    print(f"\n{work}, {team.commits:,} commits, {team.files:,} files")
     print("\n| Command | Git processes | CPU ms | On a quiet ledger | Times that |\n|---|---|---|---|---|")
     for name, cost in costs.items():
         before = quiet[name].cpu_milliseconds if name in quiet else None

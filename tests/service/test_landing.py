@@ -225,8 +225,8 @@ def test_a_new_commit_is_examined_once_for_all_submissions_and_worktrees(in_proc
     objects._memory.cache_clear()
     started, start = [], git_module.subprocess.Popen
     monkeypatch.setattr(git_module.subprocess, "Popen", lambda *it, **more: started.append(it) or start(*it, **more))
-    in_process.api().status()
+    in_process.api().sync()
     assert len(started) <= 7
     started.clear()
-    builders[0].api.status()
+    builders[0].api.sync()
     assert len(started) == 1

@@ -16,6 +16,7 @@ from ...git.graph import TRAILER
 from ...git.worktree import ignored
 from ...workspace.canonical import OutsideRepository
 from ..acceptance.landing import finish_own_automatic, retry_after_landings, would_end
+from ..acceptance.undoing import require_commit_undoes_nothing
 from ..base.access import Reader, Writer
 from ..base.binding import require_not_stray
 from ..base.changes import trailer_value
@@ -92,6 +93,8 @@ def guard(
     if stage == "edit" and (not_own := [*first.free, *(block.file for block in first.blocks)]):
         branch.files -= ignored(writer.worktree, [file.partition(SYMBOL)[0] for file in not_own])
     require_not_stray(writer, started_in, branch.files, first.in_hand)
+    if stage == "commit" and is_new_work and not first.is_bystander:  # before the files are added to its claims
+        require_commit_undoes_nothing(writer, first.in_hand, staged or [])
     ended = set() if claim else would_end(writer, {block.holder.id: block.holder for block in first.blocks}.values())
 
     def answer() -> replies.Guarded:
@@ -127,7 +130,7 @@ def guard(
             "trailers": sorted({f"{TRAILER}: {trailer_value(proposal)}" for proposal in running}),
         }
 
-    return retry_after_landings(writer, answer) if claim else answer()
+    return retry_after_landings(writer, answer, in_a_hurry=True) if claim else answer()
 
 
 def _require_allowed(reader: Reader, branch: Branch, verdict: Verdict, stage: Stage) -> None:
