@@ -1,10 +1,10 @@
 """Reads `--body FILE` and `-m TEXT`."""
 
-import argparse
 import codecs
 
 from ..protocol.errors import BadInput
 from ..protocol.limits import BODY_BYTES
+from .command import Arguments
 
 _MOST_BYTES = BODY_BYTES + len(codecs.BOM_UTF8)
 
@@ -30,7 +30,7 @@ def read_body(file: str | None, flag: str = "--body") -> str | None:
         raise BadInput(f"{place}:{line}: is not UTF-8 text: save it as UTF-8") from None
 
 
-def body_terms(arguments: argparse.Namespace) -> dict[str, str | None]:
+def body_terms(arguments: Arguments) -> dict[str, str | None]:
     """The Python API's argument for `-m` or `--body`: its text, or the hash of one that is stored already."""
     given = arguments.body
     if arguments.message is None:

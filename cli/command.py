@@ -13,7 +13,6 @@ standard output, such as a server on it, returns None.
 
 from __future__ import annotations
 
-import argparse
 import sys
 
 from ..client import Ledger
@@ -28,8 +27,8 @@ if TYPE_CHECKING:
 
 Reply: TypeAlias = "Mapping[str, Any] | None"
 
-# As a last argument's `nargs`: it gets every word after `--`, untouched.
-REST = argparse.REMAINDER
+# argparse's REMAINDER. As a last argument's `nargs`, it gets every word after `--`, untouched.
+REST = "..."
 
 
 class Argument:
@@ -44,10 +43,21 @@ class Argument:
 argument = Argument
 
 
+class Arguments:
+    """A command's arguments, each as an attribute."""
+
+    def __init__(self, **values: Any) -> None:
+        vars(self).update(values)
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
 class Call:
     """One use of a command."""
 
-    def __init__(self, arguments: argparse.Namespace) -> None:
+    def __init__(self, arguments: Arguments) -> None:
         self.arguments = arguments
         self.json: bool = arguments.json
         self.out = Screen(None if self.json else sys.stdout, verbose=arguments.verbose)
@@ -85,9 +95,15 @@ def switch(flag: str, help: str) -> Argument:
     return argument(flag, action="store_true", help=help)
 
 
+def _complaint(message: str) -> Exception:
+    from argparse import ArgumentTypeError
+
+    return ArgumentTypeError(message)
+
+
 def whole_number(text: str) -> int:
     if not text.strip().isdecimal() or len(text) > 18:
-        raise argparse.ArgumentTypeError(f"{text[:40]!r} is not a whole number of at most 18 digits")
+        raise _complaint(f"{text[:40]!r} is not a whole number of at most 18 digits")
     return int(text)
 
 
@@ -104,7 +120,7 @@ def flag_of(term: Term) -> Argument:
 def _agent_name(text: str) -> str:
     # An unset shell variable must not quietly become somebody else.
     if not text.strip():
-        raise argparse.ArgumentTypeError("the name is empty")
+        raise _complaint("the name is empty")
     return text
 
 

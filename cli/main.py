@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 
+from ..protocol import wire
 from ..protocol.errors import Failure, WorkLedgerError
 from . import views
 from .command import Call, Reply
-from .parsing import parse, split_at_dashes
+from .parsing import parse
 from .screen import Screen, Styled
+from .words import split_at_dashes
 
 # What a shell reports for a program that these signals ended.
 _INTERRUPTED = 130
@@ -54,7 +55,7 @@ def _run(words: list[str]) -> int:
             views.error(Screen(sys.stderr), error.to_json(), agent)
     if as_json and reply is not None:
         # Written as ASCII, JSON holds no control character and suits every locale.
-        print(json.dumps(reply, default=str))
+        print(wire.spaced(reply))
     return exit_code
 
 

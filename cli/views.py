@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from ..protocol.text import command, few, option, shorten
 from .screen import Screen, Styled
 
@@ -153,9 +151,13 @@ def advice(depends_on: Sequence[Advice]) -> list[str]:
 
 def event_row(out: Screen, event: Event) -> list[object]:
     # A contract, or a key that has no name, acts under its address.
-    unnamed = re.fullmatch(r"0x[0-9a-fA-F]{40}", event["agent"]) and not out.verbose
+    unnamed = _is_address(event["agent"]) and not out.verbose
     agent = Styled("(no name)", "dim") if unnamed else event["agent"]
     return [Styled(event["number"], "dim"), event["time"], agent, event["event"], event["subject"], event["summary"]]
+
+
+def _is_address(name: str) -> bool:
+    return len(name) == 42 and name.startswith("0x") and not name[2:].lower().strip("0123456789abcdef")
 
 
 def landed(out: Screen, items: Sequence[Landed]) -> None:

@@ -10,6 +10,7 @@ _REORDERING = [*range(0x202A, 0x202F), *range(0x2066, 0x206A), 0x2028, 0x2029]
 _CONTROLS = [*range(0x20), *range(0x7F, 0xA0), *_REORDERING]
 _IN_A_LINE = {code: ascii(chr(code))[1:-1] for code in _CONTROLS}
 _IN_A_BLOCK = {code: shown for code, shown in _IN_A_LINE.items() if chr(code) not in "\n\t"}
+_HARMLESS_IN_A_SHELL = dict.fromkeys(b"-_./")
 
 
 def one_line(text: str) -> str:
@@ -33,9 +34,15 @@ def few(values: Sequence[str], most: int = 2) -> str:
 
 def command(*words: str) -> str:
     """A `workledger` command that a shell reads back as exactly these words."""
+    return " ".join(map(quoted, ["workledger", *words]))
+
+
+def quoted(word: str) -> str:
+    if word.isascii() and word.translate(_HARMLESS_IN_A_SHELL).isalnum():
+        return word
     import shlex
 
-    return shlex.join(["workledger", *words])
+    return shlex.quote(word)
 
 
 def option(flag: str, value: str) -> list[str]:

@@ -28,6 +28,12 @@ def encode(message: dict[str, Any]) -> bytes:
     return "".join(pieces(message, 0)).encode() + b"\n"
 
 
+def spaced(value: object) -> str:
+    """As `json.dumps(value, default=str)` gives it."""
+    pieces = _json.make_encoder({}, str, _json.encode_basestring_ascii, None, ": ", ", ", False, False, True)
+    return "".join(pieces(value, 0))
+
+
 def decode(line: bytes | bytearray) -> Any:
     try:
         text = line.decode().rstrip()

@@ -1,7 +1,6 @@
 """A builder's attempt, from `take` to `submit`."""
 
-import shlex
-
+from ...protocol.text import quoted
 from .. import briefing, views
 from ..command import ATTEMPT, CAN, LEASE, PROPOSAL, Call, Reply, argument, command, repeated, switch
 
@@ -35,7 +34,7 @@ def take(call: Call) -> Reply:
     views.headline(call.out, "Took", reply)
     briefing.taken(call.out, reply, given.agent)
     if given.worktree:
-        call.out.commands("Build it in its worktree:", [f"cd {shlex.quote(reply['worktree'])}"])
+        call.out.commands("Build it in its worktree:", [f"cd {quoted(reply['worktree'])}"])
     elif (on := reply["on"]) and on["commit"]:
         call.out.commands(f"Start from the submission of {on['id']}:", [f"git merge {on['commit'][:12]}"])
     views.notices(call.out, reply)

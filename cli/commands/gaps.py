@@ -59,7 +59,8 @@ def report(call: Call) -> Reply:
     if (given.title is None) == (given.file is None):
         raise BadInput("give either a TITLE or --file FILE", code="usage")
     names = ("paths", "after", "found_in", *(term.name for term in _FIELDS))
-    fields = {name: getattr(given, name) for name in names} | body_terms(given)
+    fields = {name: getattr(given, name) for name in names}
+    fields.update(body_terms(given))
     if given.file is not None:
         if given.blocks:
             raise BadInput("--blocks goes with a TITLE, and not with --file", code="usage")

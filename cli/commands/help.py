@@ -5,7 +5,8 @@ import inspect
 
 from ...protocol.version import VERSION
 from ..command import Call, Command, Reply, argument, command, switch
-from ..parsing import build_parser, choose, find
+from ..full_parser import build_parser
+from ..parsing import choose, find
 from ..registry import COMMANDS, GROUPS
 
 _FIRST_STEPS = [

@@ -113,7 +113,8 @@ def search(call: Call) -> Reply:
     reply = call.ledger.search(" ".join(call.arguments.text), limit=call.arguments.limit)
     rows = [[*views.similar_row(item), item["source"], item["excerpt"]] for item in reply["items"]]
     empty = "Nothing has those words. `workledger similar` finds work that says it in others."
-    counted = reply if reply["is_counted"] else {**reply, "total": len(rows)}
+    counted = reply.copy()
+    counted["total"] = reply["total"] if reply["is_counted"] else len(rows)
     views.page(call.out, counted, ("ID", "STATE", "TITLE", "SOURCE", "FOUND IN"), rows, empty)
     if not reply["is_counted"]:
         call.out.line(Styled(f"{reply['total']:,} or more match. Add a word, or --limit 0 to see them all.", "dim"))

@@ -23,7 +23,7 @@ def offered(capsys):
     [
         ([""], list(COMMANDS)),
         (["--as", "ada", "prop"], ["propose"]),
-        (["gap", ""], ["report", "list", "close"]),
+        (["gap", ""], ["report", "list", "close", "defer", "reopen"]),
         (["gap", "list", "--state", "cl"], ["claimed", "closed"]),
         (["gap", "list", "--state=o"], ["open"]),
         (["gap", "list", "--state", "=", "o"], ["open"]),

@@ -46,7 +46,8 @@ def test_ctrl_c_is_quiet(monkeypatch, capsys):
 
 @pytest.mark.parametrize("flags", [[], ["--json"]])
 def test_an_old_answer_says_so_on_standard_error(flags, monkeypatch, capsys):
-    monkeypatch.setattr(Ledger, "ready", lambda self, limit: {"items": [], "total": 0, "stale": "An hour old."})
+    reply = {"items": [], "total": 0, "ready_gaps": 0, "stale": "An hour old."}
+    monkeypatch.setattr(Ledger, "ready", lambda self, limit: reply)
     assert main(["ready", *flags]) == 0
     assert capsys.readouterr().err == "An hour old.\n"
 

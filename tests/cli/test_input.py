@@ -148,6 +148,7 @@ def test_a_shell_reads_a_suggested_command_back_as_it_was_meant(project, title):
 
 
 SLOW = ("typing", "dataclasses", "pathlib", "shutil", "subprocess", "inspect", "socket", "rich", "pydantic", "web3")
+SLOW += ("argparse", "json", "re", "enum", "collections")
 # An editable install's own start-up imports some of them, so they are forgotten first.
 IMPORTS = f"""
 import sys

@@ -1,11 +1,15 @@
 import json
+import random
 import shlex
 
 import pytest
 from workledger.cli import parsing
-from workledger.cli.command import REST, argument, command
+from workledger.cli.command import COMMON, REST, argument, command
+from workledger.cli.full_parser import parse_arguments
 from workledger.cli.main import main
 from workledger.cli.parsing import parse
+from workledger.cli.plain_parser import plain_arguments
+from workledger.cli.registry import COMMANDS, load
 
 
 @pytest.mark.parametrize(
@@ -43,6 +47,25 @@ def test_common_flags_go_anywhere(line):
 )
 def test_awkward_words_arrive_as_typed(line, name, value):
     assert getattr(parse(shlex.split(line))[1], name) == value
+
+
+def test_the_plain_parser_gives_what_argparse_does_or_stands_back():
+    chance, compared = random.Random(0), 0
+    for chosen in (it for name in COMMANDS for it in load(name).values()):
+        declared = [*chosen.arguments, *COMMON]
+        values = ["P1", "7", "two words", "", "--", "-1", "\udcff"]
+        values += [choice for it in declared for choice in it.options.get("choices", ())]
+        pieces = [[value] for value in values] + [[it.name] for it in declared if it.is_flag]
+        pieces += [[it.name, chance.choice(values)] for it in declared * 2 if it.is_flag]
+        lines = [shlex.split(example)[len(chosen.name.split()) :] for example in chosen.examples]
+        lines += [
+            [word for piece in chance.choices(pieces, k=chance.randint(0, 4)) for word in piece] for _ in range(150)
+        ]
+        for words in lines:
+            if plain := plain_arguments(chosen, words):
+                assert vars(plain) == vars(parse_arguments(chosen, words)), (chosen.name, words)
+                compared += 1
+    assert compared > 1000
 
 
 def test_a_command_can_have_all_after_the_dashes_untouched(monkeypatch):
