@@ -55,7 +55,8 @@ contract WorkLedger is IWorkLedger, Initializable, UUPSUpgradeable {
         bytes32[] calldata heldPaths,
         Terms calldata terms
     ) external {
-        Gate.amend(ref, revision, attempt, heldPaths, terms, _alone(Book.open().proposals[ref.id].stance));
+        Sharing memory sharing = _alone(Book.open().proposals[ref.id].stance);
+        Gate.amend(ref, revision, attempt, heldPaths, terms, sharing);
     }
 
     function amendWithStance(

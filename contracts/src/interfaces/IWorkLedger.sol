@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 pragma solidity 0.8.39;
 
-import {GapChange, ImportedGap, Plan, Progress, Reason, Ref, Sharing, Stance, State, Subject, Terms} from "../Types.sol";
+import {
+    GapChange, ImportedGap, Plan, Progress, Reason, Ref, Sharing, Stance, State, Subject, Terms
+} from "../Types.sol";
 
 /// @title WorkLedger: claims, dependencies, attempts and gaps
 /// @notice Two live proposals with overlapping paths are always ordered, or side by side: see `Sharing`.

@@ -6,6 +6,8 @@ import {ICore} from "../interfaces/ICore.sol";
 import {GapState, OWNER, Phase, Progress, Ref, Stamp, Stance} from "../Types.sol";
 import {PathTree} from "./PathTree.sol";
 
+// Storage is only appended to, so the fields of format 2 cannot fill the gaps among those of format 1.
+// solhint-disable-next-line gas-struct-packing
 struct Proposal {
     bytes32 hash;
     address author;

@@ -3,7 +3,9 @@ pragma solidity 0.8.39;
 
 import {Errors} from "../Errors.sol";
 import {Events} from "../Events.sol";
-import {BUILDER, MAX_MILESTONES, Outcome, Phase, Plan, PROPOSER, Ref, Sharing, Stance, Terms, VERIFIER} from "../Types.sol";
+import {
+    BUILDER, MAX_MILESTONES, Outcome, Phase, Plan, PROPOSER, Ref, Sharing, Stance, Terms, VERIFIER
+} from "../Types.sol";
 import {Book, Proposal} from "./Book.sol";
 import {Claims} from "./Claims.sol";
 import {Lease} from "./Lease.sol";

@@ -15,15 +15,16 @@ contract InvariantsTest is Deployed {
 
     function setUp() public override {
         super.setUp();
-        _as(FOUNDER);
-        core.admit(address(0xB1), ANY_ROLE, "second");
-        core.admit(address(0xB2), ANY_ROLE, "third");
+        _as(PEER);
+        core.enrol(address(0xB1), ANY_ROLE, "second");
+        core.enrol(address(0xB2), ANY_ROLE, "third");
         vm.stopPrank();
         handler = new Handler(core);
     }
 
-    function invariantOverlappingLiveProposalsAreOrdered() public view {
-        handler.checkOverlapsAreOrdered();
+    function invariantOverlappingLiveProposalsAreOrderedOrSideBySide() public view {
+        handler.checkOverlapsAreOrderedOrSideBySide();
+        vm.assertEq(handler.intrusions(), 0);
     }
 
     function invariantADeliverableHasOneHolder() public view {
@@ -38,6 +39,10 @@ contract InvariantsTest is Deployed {
         vm.assertEq(handler.selfAcceptances(), 0);
     }
 
+    function invariantWorkIsAcceptedOnlyWithItsApprovalsAndAfterItsBase() public view {
+        vm.assertEq(handler.earlyAcceptances(), 0);
+    }
+
     function invariantAttemptsStayWithinTheCap() public view {
         vm.assertEq(handler.attemptsPastTheCap(), 0);
         handler.checkFailuresAreCounted();
@@ -47,11 +52,35 @@ contract InvariantsTest is Deployed {
         vm.assertEq(handler.writesByNonMembers(), 0);
     }
 
+    /// @dev The invariants say nothing of a call that the handler never gets through.
+    function testTheHandlerReachesEveryCallOfFormat2() public {
+        for (uint256 seed = 0; seed < 800; ++seed) {
+            handler.step(seed);
+        }
+        bytes4[10] memory selectors = [
+            ledger.proposeWithStance.selector,
+            ledger.amendWithStance.selector,
+            ledger.reopen.selector,
+            ledger.takeOn.selector,
+            ledger.pause.selector,
+            ledger.handOver.selector,
+            ledger.submitLanded.selector,
+            ledger.approve.selector,
+            ledger.finish.selector,
+            ledger.sendBack.selector
+        ];
+        for (uint256 i = 0; i < selectors.length; ++i) {
+            vm.assertTrue(handler.successesOf(selectors[i]) != 0, "each succeeds at least once");
+        }
+    }
+
     /// @dev After each run: it did real work, and once all is withdrawn every counter is back at zero.
     function afterInvariant() public {
         vm.assertTrue(3 * handler.successes() > 2 * handler.calls(), "over two calls in three succeed");
         vm.assertTrue(handler.finished() != 0, "work gets done");
+        handler.checkTheGateSeesEveryStance();
         handler.withdrawAll();
+        handler.checkTheGateSeesEveryStance();
         handler.checkCounters();
         handler.checkEachKeyHasOneHolder();
     }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 pragma solidity 0.8.39;
 
-import {State} from "../../src/Types.sol";
+import {Stance, State, Terms} from "../../src/Types.sol";
 import {Base} from "../support/Base.sol";
 
 /// @notice What the handler asked for and was granted, kept apart from the contract, with paths as plain text.
@@ -14,6 +14,13 @@ abstract contract Model is Base {
         uint8 cap;
         uint8 counted; // rejected, failed and taken-over attempts at this milestone, since the last retry
         bytes32 submission;
+        Stance stance;
+        bool isPaused;
+        bool ranAhead; // it may be in hand while it waits: it was taken on a base, landed, or a dependency was reopened
+        uint32 base; // of its latest attempt, until that milestone of the base is accepted or withdrawn
+        uint8 verifiers;
+        uint8 approvals;
+        mapping(uint32 other => bool) hasNamed;
         mapping(uint32 other => bool) isAfter;
         mapping(uint8 milestone => mapping(address key => bool)) builtBy;
     }
@@ -27,15 +34,19 @@ abstract contract Model is Base {
     uint256 public selfAcceptances;
     uint256 public attemptsPastTheCap;
     uint256 public writesByNonMembers;
+    uint256 public intrusions; // beside exclusive work, on the word of neither that work nor the owner
+    uint256 public earlyAcceptances; // with too few approvals, or before the base
 
-    function checkOverlapsAreOrdered() external view {
+    function checkOverlapsAreOrderedOrSideBySide() external view {
         for (uint256 i = 0; i < live.length; ++i) {
             for (uint256 j = 0; j < i; ++j) {
                 (uint32 one, uint32 other) = (live[i], live[j]);
-                if (!_overlap(works[one].paths, works[other].paths)) continue;
-                vm.assertTrue(works[one].isAfter[other] || works[other].isAfter[one], "one is directly after the other");
-                State later = ledger.stateOf(works[one].isAfter[other] ? one : other);
-                vm.assertTrue(later == State.Waiting || later == State.Stuck, "the later one is not built");
+                if (!_overlap(works[one].paths, works[other].paths) || _sideBySide(one, other)) continue;
+                vm.assertTrue(works[one].isAfter[other] || works[other].isAfter[one], "one is right after the other");
+                uint32 later = works[one].isAfter[other] ? one : other;
+                State state = ledger.stateOf(later);
+                vm.assertTrue(state != State.Ready, "the later one is not offered");
+                vm.assertTrue(state == State.Waiting || state == State.Stuck || works[later].ranAhead, "nor built");
             }
         }
     }
@@ -72,6 +83,42 @@ abstract contract Model is Base {
         }
     }
 
+    /// @notice The gate's answer to a newcomer of each stance on each path is what the live claims call for.
+    function checkTheGateSeesEveryStance() external {
+        for (uint256 i = 0; i < 3 * universe.length; ++i) {
+            (string memory path, Stance stance) = (universe[i / 3], Stance(i % 3));
+            bool isClear = true;
+            for (uint256 j = 0; j < live.length; ++j) {
+                Work storage work = works[live[j]];
+                if (_overlap([path, path], work.paths) && !_mingle(stance, work.stance)) isClear = false;
+            }
+            uint256 before = vm.snapshotState();
+            Terms memory terms = _terms("");
+            terms.paths = _claimed([path, path]);
+            _as(AUTHOR);
+            (bool isAdmitted,) =
+                address(ledger).call(abi.encodeCall(ledger.proposeWithStance, (terms, _plan(), _alone(stance))));
+            vm.stopPrank();
+            vm.revertToState(before);
+            vm.assertTrue(isAdmitted == isClear, "it is admitted exactly if every holder in its way allows it");
+        }
+    }
+
+    function _sideBySide(uint32 one, uint32 other) internal view returns (bool) {
+        (Work storage first, Work storage second) = (works[one], works[other]);
+        return first.hasNamed[other] || second.hasNamed[one] || _mingle(first.stance, second.stance);
+    }
+
+    function _mingle(Stance one, Stance other) internal pure returns (bool) {
+        return (one == Stance.Shared || other == Stance.Shared) && one != Stance.Exclusive && other != Stance.Exclusive;
+    }
+
+    function _claimed(string[2] memory paths) internal pure returns (bytes32[] memory) {
+        (bytes32[] memory first, bytes32[] memory second) = (_segments(paths[0]), _segments(paths[1]));
+        bytes memory packed = abi.encodePacked(first, bytes32(0), second, bytes32(0));
+        return abi.decode(abi.encodePacked(uint256(32), packed.length / 32, packed), (bytes32[]));
+    }
+
     function _forget(uint32 id) internal {
         uint256 i = 0;
         while (live[i] != id) ++i;
@@ -79,6 +126,13 @@ abstract contract Model is Base {
             live[i] = live[i + 1];
         }
         live.pop();
+        _landed(id);
+    }
+
+    function _landed(uint32 base) internal {
+        for (uint256 i = 0; i < live.length; ++i) {
+            if (works[live[i]].base == base) works[live[i]].base = 0;
+        }
     }
 
     /// @notice A path's segments, each as its own letters.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 pragma solidity 0.8.39;
 
-import {INTERFACE_KEY, Plan, Reason, State, Terms} from "../../src/Types.sol";
+import {INTERFACE_KEY, Plan, Reason, Sharing, Stance, State, Terms} from "../../src/Types.sol";
 import {Sized} from "../support/Sized.sol";
 
 /// @notice Each limit can be reached in one transaction, and whatever is admitted can be ended in one.
@@ -55,6 +55,38 @@ contract GasTest is Sized {
         }
         uint256 inFull = _gasToPropose("src/shared/b");
         vm.assertTrue(inFull < inEmpty * 101 / 100 && inEmpty < inFull * 101 / 100, "the same within 1%");
+    }
+
+    function testASweepCostsTheSameOverOneProposalAndOver2000() public {
+        _propose("src/first");
+        uint256 overOne = _gasToSweep();
+        Terms memory terms = _terms("src/file");
+        for (uint256 i = 1; i < 2000; ++i) {
+            (terms.title, terms.paths[1]) = (~bytes32(i), bytes32(i));
+            ledger.propose(terms, _plan());
+        }
+        uint256 overAll = _gasToSweep();
+        vm.assertTrue(overAll < overOne * 101 / 100 && overOne < overAll * 101 / 100, "the same within 1%");
+    }
+
+    function testAHotFileCostsTheSameWithOneHolderAndWith500() public {
+        _propose("src/hot", Stance.Shared);
+        uint256 before = vm.snapshotState();
+        uint256 withOne = _gasToPropose("src/hot");
+        vm.revertToState(before);
+        for (uint256 i = 1; i < 500; ++i) {
+            _propose("src/hot", Stance.Shared);
+        }
+        uint256 withAll = _gasToPropose("src/hot");
+        vm.assertTrue(withAll < withOne * 101 / 100 && withOne < withAll * 101 / 100, "the same within 1%");
+    }
+
+    function testTheLongestListToBeBeside() public {
+        for (uint256 i = 0; i < 256; ++i) {
+            _propose("src", Stance.Shared);
+        }
+        Sharing memory sharing = Sharing(Stance.Exclusive, _idsUpTo(256));
+        _send(AUTHOR, abi.encodeCall(ledger.proposeWithStance, (_terms("src/a"), _plan(), sharing)));
     }
 
     function testTheLargestProposalCanBeFinished() public {
@@ -125,6 +157,13 @@ contract GasTest is Sized {
 
     function _admit(Terms memory terms, Plan memory plan) private {
         _send(AUTHOR, abi.encodeCall(ledger.propose, (terms, plan)));
+    }
+
+    function _gasToSweep() private returns (uint256 used) {
+        uint256 before = vm.snapshotState();
+        ledger.proposeWithStance(_terms("src"), _plan(), _alone(Stance.Shared));
+        used = vm.lastCallGas().used;
+        vm.revertToState(before);
     }
 
     function _gasToPropose(string memory paths) private returns (uint256) {

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 pragma solidity 0.8.39;
 
-import {ImportedGap, Plan, PROPOSER, Terms} from "../../src/Types.sol";
+import {GapChange, GapState, ImportedGap, Plan, PROPOSER, Sharing, Stance, Terms} from "../../src/Types.sol";
 import {Base} from "../support/Base.sol";
 
-/// @notice Where format 1 keeps what. A release that moves any of this cannot upgrade an existing ledger.
+/// @notice Where formats 1 and 2 keep what. A release that moves any of this cannot upgrade an existing ledger.
 contract StorageTest is Base {
-    uint256 private constant BOOK =
-        uint256(keccak256(abi.encode(uint256(keccak256("workledger.book")) - 1))) & ~uint256(0xff);
-
     function testCore() public {
         _startRun(5);
         core.enrol(STRANGER, PROPOSER, "agent");
@@ -73,6 +70,29 @@ contract StorageTest is Base {
         _assertSlot(_entry(uint256(WALLET), slot + 10), abi.encode(bytes32("first version")));
         _assertSlot(_entry(uint160(WORKER), _entry(1, slot + 11)), abi.encode(true));
         _assertSlot(_entry(uint160(JUDGE), slot + 12), abi.encode(submission));
+    }
+
+    function testWhatFormat2Appended() public {
+        uint32 base = _propose("src", Stance.Shared);
+        uint32 id = _propose(_terms("src"), Sharing(Stance.Exclusive, _ids(base)));
+        _finish(id);
+        ledger.reopen(refs[id], 1, "why", _terms("src"), Sharing(Stance.Exclusive, _ids(base)));
+        _build(base);
+        ledger.takeOn(refs[id], LEASE, refs[base], submission);
+        GapChange[] memory changes = new GapChange[](1);
+        changes[0] = GapChange(_gap("flaky"), 0, "slow", GapState.None);
+        _as(AUTHOR);
+        ledger.changeGaps(changes);
+
+        uint256 slot = _entry(id, BOOK + 5);
+        // the accepted attempt, the base's milestone, the base and the stance
+        _assertSlot(slot + 13, abi.encodePacked(uint32(1), uint8(1), base, Stance.Exclusive));
+        _assertSlot(_entry(base, slot + 14), abi.encode(true));
+        _assertSlot(_entry(uint256(changes[0].key), BOOK + 7) + 1, abi.encode(bytes32("slow")));
+        // How many are exclusive and how many shared, then what format 1 has: inside the root, and exactly `src`
+        bytes memory counts = abi.encodePacked(uint32(1), uint32(1), uint64(0), base, uint32(2));
+        _assertSlot(BOOK + 2, abi.encodePacked(counts, uint64(0)));
+        _assertSlot(_entry(uint256(held[id][0]), BOOK + 4), counts);
     }
 
     function _assertSlot(uint256 slot, bytes memory fields) private view {

@@ -2,7 +2,7 @@
 pragma solidity 0.8.39;
 
 import {Errors} from "../../src/Errors.sol";
-import {GAP_KEY, Phase, Plan, Progress, Reason, Ref, Stamp, State, Terms} from "../../src/Types.sol";
+import {GAP_KEY, Phase, Plan, Progress, Reason, Ref, Sharing, Stamp, Stance, State, Terms} from "../../src/Types.sol";
 import {Deployed} from "./Deployed.sol";
 
 /// @notice Short ways to bring a proposal to any state, and to say what must happen next.
@@ -11,6 +11,8 @@ abstract contract Base is Deployed {
     bytes32 internal constant TAXES = "\x01taxes";
     bytes32 internal constant WALLET = "\x02wallet";
     uint32 internal constant LEASE = 30 minutes;
+    uint256 internal constant BOOK =
+        uint256(keccak256(abi.encode(uint256(keccak256("workledger.book")) - 1))) & ~uint256(0xff);
 
     mapping(uint32 id => Ref) internal refs;
     mapping(uint32 id => bytes32[]) internal held;
@@ -52,6 +54,16 @@ abstract contract Base is Deployed {
     function _propose(Terms memory terms, Plan memory plan) internal returns (uint32 id) {
         _as(AUTHOR);
         id = ledger.propose(terms, plan);
+        (refs[id], held[id]) = (ledger.refOf(id), terms.paths);
+    }
+
+    function _propose(string memory paths, Stance stance) internal returns (uint32) {
+        return _propose(_terms(paths), _alone(stance));
+    }
+
+    function _propose(Terms memory terms, Sharing memory sharing) internal returns (uint32 id) {
+        _as(AUTHOR);
+        id = ledger.proposeWithStance(terms, _plan(), sharing);
         (refs[id], held[id]) = (ledger.refOf(id), terms.paths);
     }
 
@@ -182,6 +194,14 @@ abstract contract Base is Deployed {
     /// @notice Where the first milestone stands once the worker's first attempt has ended.
     function _ended(uint8 failures) internal pure returns (Progress memory) {
         return Progress(Phase.Open, 1, 1, failures, 0, WORKER, 0);
+    }
+
+    function _alone(Stance stance) internal pure returns (Sharing memory sharing) {
+        sharing.stance = stance;
+    }
+
+    function _beside(uint32 id) internal pure returns (Sharing memory) {
+        return Sharing(Stance.Default, _ids(id));
     }
 
     function _gapKey(bytes32 document, uint32 number) internal pure returns (bytes32) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 pragma solidity 0.8.39;
 
-import {GAP_KEY, Reason, State, Terms} from "../../src/Types.sol";
+import {GAP_KEY, Reason, Sharing, Stance, State, Terms} from "../../src/Types.sol";
 import {Deployed} from "../support/Deployed.sol";
 
 /// @notice For halmos, which tries every value of each argument. Each proposal here claims one path, or one key.
@@ -32,6 +32,32 @@ contract GateProof is Deployed {
         } else {
             assert(_isAdmitted(AUTHOR, terms) == !overlaps);
         }
+    }
+
+    /// @notice For each pair of stances, an unordered overlap is admitted exactly if the two are side by side.
+    function checkStancesDecideAnOverlap(Path memory one, Path memory other, uint8[2] memory stances, bool names)
+        public
+    {
+        (Sharing memory holder, Sharing memory newcomer) = (_sharing(stances[0], false), _sharing(stances[1], names));
+        assert(_isAdmitted(_terms("first", one, deepest - 1), holder));
+        Terms memory terms = _terms("second", other, deepest - 1);
+        bool isClear = !_overlap(one, other);
+        bool expected = names ? holder.stance != Stance.Exclusive : isClear || _mingle(holder.stance, newcomer.stance);
+
+        assert(_isAdmitted(terms, newcomer) == expected);
+    }
+
+    /// @notice Shared work that others overlap takes another stance exactly if it names them.
+    function checkAChangeOfStanceIsJudgedAnew(Path memory one, Path memory other, uint8 stance, bool names) public {
+        _admit(_terms("first", one, deepest - 1));
+        Terms memory terms = _terms("second", other, deepest - 1);
+        bool isClear = !_overlap(one, other);
+        assert(_isAdmitted(terms, Sharing(Stance.Shared, new uint32[](0))));
+        Sharing memory sharing = _sharing(stance, names);
+        bytes memory amendment =
+            abi.encodeCall(ledger.amendWithStance, (ledger.refOf(2), 0, 0, terms.paths, terms, sharing));
+
+        assert(_succeeds(AUTHOR, amendment) == (isClear || names || sharing.stance == Stance.Shared));
     }
 
     /// @notice A third proposal that is after one of two holders is admitted exactly if it is clear of the other.
@@ -100,6 +126,10 @@ contract GateProof is Deployed {
         return _succeeds(sender, abi.encodeCall(ledger.propose, (terms, _plan())));
     }
 
+    function _isAdmitted(Terms memory terms, Sharing memory sharing) private returns (bool) {
+        return _succeeds(AUTHOR, abi.encodeCall(ledger.proposeWithStance, (terms, _plan(), sharing)));
+    }
+
     function _succeeds(address sender, bytes memory data) private returns (bool succeeded) {
         _as(sender);
         (succeeded,) = address(ledger).call(data);
@@ -115,6 +145,19 @@ contract GateProof is Deployed {
             vm.assume(path.segments[i] != 0);
             terms.paths[i] = path.segments[i];
         }
+    }
+
+    /// @dev Splits the cases, as `_terms` does. It can name only the first proposal.
+    function _sharing(uint8 stance, bool names) private pure returns (Sharing memory sharing) {
+        if (stance == 1) sharing.stance = Stance.Shared;
+        if (stance == 2) sharing.stance = Stance.Exclusive;
+        if (!names) return sharing;
+        sharing.beside = new uint32[](1);
+        sharing.beside[0] = 1;
+    }
+
+    function _mingle(Stance one, Stance other) private pure returns (bool) {
+        return (one == Stance.Shared || other == Stance.Shared) && one != Stance.Exclusive && other != Stance.Exclusive;
     }
 
     function _after(uint32 id, Terms memory terms) private pure returns (Terms memory) {
