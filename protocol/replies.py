@@ -27,7 +27,7 @@ class Addresses(TypedDict):
 
 class Deployment(Addresses):
     state_dir: str
-    created: NotRequired[bool]  # from `init`
+    created: bool
     rpc: str | None
     ipfs: str | None
     address: str | None

@@ -1,3 +1,4 @@
+import functools
 import os
 
 import pytest
@@ -58,6 +59,7 @@ def only_listed_error_codes():
     """Fails a test in which an error is made, or comes from a daemon, with a code that protocol/codes.py lacks."""
     make, codes = WorkLedgerError.__init__, set()
 
+    @functools.wraps(make)
     def record(error, /, *arguments, **details):
         make(error, *arguments, **details)
         codes.add(error.code)

@@ -72,10 +72,10 @@ def init(
             join_as_named(admin, owner)
         if created := not host.has_ledger:
             _found(admin, home, clean_agent_name(owner), rpc, ipfs, case_sensitive)
-    placement = placement_view(admin)
+    placement = placement_view(admin, created=created)
     if not created:
         _require_as_asked(admin, rpc, ipfs, case_sensitive)
-    return {**placement, "created": created}
+    return placement
 
 
 def _describe_again(state: Path, home: Path) -> None:

@@ -55,7 +55,7 @@ def join(admin: Admin, member: str, url: str, token: str | None = None) -> repli
         else:
             _join_served(admin, named, url, token, member, before)
         host.close()
-    return {**placement_view(admin), "created": not before}
+    return placement_view(admin, created=not before)
 
 
 def join_as_named(admin: Admin, member: str | None = None) -> None:
@@ -90,7 +90,7 @@ def home_of(reader: Reader) -> Path:
     return Path(home)
 
 
-def placement_view(admin: Admin) -> replies.Deployment:
+def placement_view(admin: Admin, *, created: bool) -> replies.Deployment:
     """Where the ledger is, and how this machine stands with it."""
     node = admin.node
     staleness = node.scanner.catch_up_for_reading()
@@ -99,6 +99,7 @@ def placement_view(admin: Admin) -> replies.Deployment:
     view: replies.Deployment = {
         **deployment_view(admin),
         "state_dir": str(node.state),
+        "created": created,
         "rpc": config.rpc,
         "ipfs": config.ipfs,
         "address": address,
