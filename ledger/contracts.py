@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..protocol.errors import BadInput, Failure, Refused
+from ..protocol.errors import BadInput, Failure
 from ..protocol.limits import TRANSACTION_GAS
-from ..protocol.text import command
 from .abi import Call, Contract, decode_error
 from .events import Event, event_from_log
 from .rpc import from_hex
@@ -42,7 +41,6 @@ class Contracts:
         on_signed: Callable[[bytes], None] | None = None,
         afford: Callable[[int], None] | None = None,
     ) -> Receipt:
-        self.require_format(call.format)
         with _typed_errors():
             return self.sender.send(
                 key, self.addresses[call.contract], call.encode(), on_signed=on_signed, afford=afford
@@ -50,7 +48,6 @@ class Contracts:
 
     def call(self, call: Call, caller: str | None = None, block: int | None = None) -> Any:
         """Reads, or simulates a write, at the end of `block` or else at the present time."""
-        self.require_format(call.format)
         with _typed_errors():
             return call.decode_result(self.sender.call(caller, self.addresses[call.contract], call.encode(), block))
 
@@ -59,15 +56,6 @@ class Contracts:
         if self._format < format:
             self._format = self.call(Call("WorkLedger", "formatVersion"))
         return self._format >= format
-
-    def require_format(self, format: int, feature: str = "this") -> None:
-        if not self.supports_format(format):
-            raise Refused(
-                f"{feature} needs newer contracts than this ledger has (format {self._format}): "
-                "its owner must run `workledger upgrade` once, which keeps all work as it is",
-                code="needs_upgrade",
-                next=[command("upgrade")],
-            )
 
     def events(self, first_block: int, last_block: int) -> list[Event]:
         """The numbered events of both contracts, in the chain's order. Both ends count."""

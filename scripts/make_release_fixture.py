@@ -18,6 +18,7 @@ from workledger.client import Ledger, Refused, TaskId
 from workledger.daemon.state import config
 from workledger.ledger.releases import current_release, recorded_releases
 from workledger.protocol.location import LEDGER_FILE
+from workledger.protocol.names import conversation_name, subagent_name
 from workledger.protocol.version import VERSION
 from workledger.schemas.task import Task
 
@@ -42,12 +43,12 @@ def git(repository: Path, *arguments: str) -> None:
     subprocess.run(["git", *person, *arguments], cwd=repository, check=True, capture_output=True)
 
 
-def commit(repository: Path, files: dict[str, str]) -> None:
+def commit(repository: Path, files: dict[str, str], trailer: str = "") -> None:
     for name, text in files.items():
         (repository / name).parent.mkdir(parents=True, exist_ok=True)
         (repository / name).write_text(text)
     git(repository, "add", "--all")
-    git(repository, "commit", "--allow-empty", "--message", f"Add {', '.join(files) or 'the settings'}")
+    git(repository, "commit", "--allow-empty", "--message", f"Add {', '.join(files) or 'the settings'}\n\n{trailer}")
 
 
 def start_work(repository: Path, api: Callable[[str], Ledger]) -> None:
@@ -92,6 +93,67 @@ def start_work(repository: Path, api: Callable[[str], Ledger]) -> None:
     except Refused:
         return
     raise AssertionError("an overlap was admitted")
+
+
+def use_format_2(repository: Path, api: Callable[[str], Ledger]) -> None:
+    """After `start_work`, writes each event that format 2 added.
+
+    Leaves P8 reopened, P9 done with no `submit`, P10 approved, P11 started on P10, P12 shared and paused,
+    and P13 exclusive.
+    """
+    owner, ada, bob, vera = map(api, ("owner", "ada", "bob", "vera"))
+    owner.amend("G1", title="Rounding has no rule", body="Half a cent is lost.\n", labels=["money"], priority=1)
+    bob.note("G1", "Banks round half to even.")
+    vera.close_gap("G2", reason="One currency is enough.")
+    vera.reopen_gaps(["G2"])
+    owner.defer_gaps(["G2"])
+    issue = {"id": "bd-1", "title": "Refunds", "status": "open", "description": "Money goes back."}
+    with tempfile.TemporaryDirectory() as folder:
+        for changes in ({}, {"description": "Money goes back within a day."}):
+            (file := Path(folder, "issues.jsonl")).write_text(json.dumps(issue | changes))
+            owner.import_beads(file)
+
+    bob.propose("Quick start", paths=["docs/start.md"], beside=["P6"], run="none", take=True)
+    git(repository, "switch", "--create", "start")
+    commit(repository, {"docs/start.md": "Open an account.\n"})
+    bob.submit("P8")
+    vera.reject("P8", "It needs an example.", rework=True)
+    commit(repository, {"docs/start.md": "Open an account, and pay 5 cents.\n"})
+    bob.submit("P8")
+    vera.approve("P8")
+    _merge(repository, "start")
+    owner.sync()
+    vera.reopen("P8", "The example does not run.")
+
+    trailer = bob.propose("Receipts", paths=["receipts.py"], run="none", take=True)["trailer"]
+    git(repository, "switch", "--create", "receipts")
+    commit(repository, {"receipts.py": "HEADER = 'Thank you'\n"}, trailer)
+    _merge(repository, "receipts")
+    owner.sync()
+
+    bob.propose("Taxes", paths=["taxes.py"], run="none", take=True)
+    git(repository, "switch", "--create", "taxes")
+    commit(repository, {"taxes.py": "RATE = 19\n"})
+    bob.submit("P10")
+    vera.reject("P10", "Say which country.", counts=False)
+    bob.take("P10")
+    bob.submit("P10")
+    vera.approve("P10")
+    git(repository, "switch", "main")
+    bob.propose("Tax report", paths=["report.py"], after=["P10"], run="none")
+    bob.take("P11", on="P10")
+
+    conversation = conversation_name("claude", "a conversation")
+    subagent = api(subagent_name(conversation, "a sub-agent"))
+    subagent.propose("Format every file", paths=["limits.py", "trail.py"], share=True, run="none", take=True)
+    subagent._leave()
+    api(conversation)._leave()
+    ada.propose("Schema", paths=["schema.sql"], exclusive=True, run="none")
+
+
+def _merge(repository: Path, branch: str) -> None:
+    git(repository, "switch", "main")
+    git(repository, "merge", "--no-ff", "--no-edit", branch)
 
 
 def make(folder: Path, scratch: Path) -> None:

@@ -24,6 +24,7 @@ from ..index import history, members
 from ..index.index import Index
 from ..state.keyring import Keyring
 from ..state.local import Local
+from .formats import needs_upgrade
 from .funding import provide_for
 from .scanner import Scanner
 
@@ -61,7 +62,7 @@ class Transactions:
             if events := self.written(step):
                 return events
             with self.preparing(agent):
-                call, key = plan(), self._enrolled(agent)
+                call, key = self._supported(plan()), self._enrolled(agent)
             return self._read_back(self._send(step, key, call), step)
 
     def enrol(self, agent: AgentName) -> str:
@@ -76,7 +77,7 @@ class Transactions:
     def simulate(self, agent: AgentName, call: Call) -> None:
         """Raises what writing would. An agent with no key yet has its member's roles, so that stands in."""
         with self.preparing(agent):
-            self._contracts.call(call, self._standing_for(agent))
+            self._contracts.call(self._supported(call), self._standing_for(agent))
 
     @contextmanager
     def preparing(self, agent: AgentName | None = None) -> Iterator[None]:
@@ -91,6 +92,11 @@ class Transactions:
             yield
         except Failure as failure:
             raise with_fate(failure, "not_written") from None
+
+    def _supported(self, call: Call) -> Call:
+        if not self._contracts.supports_format(call.format):
+            raise needs_upgrade(call, self._index, self._keyring)
+        return call
 
     def _standing_for(self, agent: AgentName) -> str:
         address = self._keyring.address_of(agent)

@@ -36,7 +36,8 @@ _RECORD_OF_FIELD: dict[str, _Kind] = {"interfaces": records.InterfaceRecord, "im
 _WORDS = {"title", "text", "message", "objective", "description", "name", "id", "command", "check", "checks"}
 _CLAIMS = {"paths", "keys", "milestones", "source", "document_path"}
 _OF_A_GAP = {"labels", "type", "parents", "blockers", "status", "assignee", "close_reason", "terms", "added", "dropped"}
-_NOT_BODIES = _OF_A_GAP | {"original", "details"} | _WORDS | _CLAIMS | {"request", "commit", "change"}
+_OF_GIT = {"commit", "change", "branch", "path", "old_path", "before", "after"}  # its ids may be SHA-256 too
+_NOT_BODIES = _OF_A_GAP | _OF_GIT | _WORDS | _CLAIMS | {"original", "details", "request"}
 _HASH = re.compile("(?:sha256:)?[0-9a-f]{64}")
 
 

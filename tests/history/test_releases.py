@@ -1,16 +1,13 @@
 """Ledgers that releases made, which every later release must open. Never change them to make a test pass."""
 
 import json
-import shutil
-from pathlib import Path
 
 import pytest
-from support.git import Repository
-from support.mid_work import Served
+from support.mid_work import RELEASES, released
 from workledger.ledger.releases import current_release, recorded_releases
 from workledger.protocol.version import VERSION
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("releases/*/answers.json"))
+NAMES = sorted(path.parent.name for path in RELEASES.glob("*/answers.json"))
 YEAR_SECONDS = 365 * 86400
 
 
@@ -24,7 +21,7 @@ def within(recorded, answer):
 
 
 def test_the_first_release_is_among_them():
-    assert "format-1" in [release.name for release in RELEASES]
+    assert "format-1" in NAMES
 
 
 def test_changed_contracts_do_not_pass_for_a_recorded_release():
@@ -33,22 +30,10 @@ def test_changed_contracts_do_not_pass_for_a_recorded_release():
 
 
 @pytest.mark.parametrize(("source", "years_later"), [("state", 10), ("export", -10)])
-@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+@pytest.mark.parametrize("release", NAMES)
 def test_a_released_ledger_opens_and_carries_on(release, source, years_later, tmp_path):
-    recorded = json.loads((release / "answers.json").read_text())
-    repository = Repository.create(tmp_path / "repository")
-    repository.git("fetch", "--update-head-ok", release / "repository.bundle", "refs/heads/*:refs/heads/*")
-    repository.git("reset", "--hard")
-    ledger = Served(repository.path, recorded["time"])
-    if source == "state":
-        shutil.copytree(release / "state", ledger.state, dirs_exist_ok=True)
-        ledger.sql("local.sqlite", "UPDATE attempts SET worktree = ?", str(repository.path))
-    else:
-        ledger.api().restore(release / "export.zip")
-        shutil.copytree(release / "state/keys", ledger.state / "keys")
-    for key in (ledger.state / "keys").iterdir():
-        key.chmod(0o600)  # git does not keep that
-
+    recorded = json.loads((RELEASES / release / "answers.json").read_text())
+    ledger = released(release, tmp_path / "repository", source)
     for each in recorded["answers"]:
         name, *arguments = each["ask"]
         assert within(each["answer"], getattr(ledger.api(), name)(*arguments)) == each["answer"], each["ask"]

@@ -2,15 +2,19 @@
 
 import hashlib
 import importlib.util
+import json
 import shutil
 import sqlite3
 from contextlib import closing
 
 from workledger.daemon.node.host import Host
 
+from support.git import Repository
 from support.in_process import InProcess
 from support.project import Project
 from support.tools import CHECKOUT
+
+RELEASES = CHECKOUT / "tests/history/releases"
 
 
 def script(name):
@@ -67,6 +71,23 @@ class Served(InProcess):
         bob.propose("Round half up", paths=["rounding.py"], fixes=["G1"])
         states = [item["state"] for item in vera.list()["items"]]
         assert states == ["done", "done", "done", "building", "ready", "ready", "withdrawn", "ready"]
+
+
+def released(name, path, source="state"):
+    """The ledger that a release left in mid-work, from its state folder or from its export."""
+    release, repository = RELEASES / name, Repository.create(path)
+    repository.git("fetch", "--update-head-ok", release / "repository.bundle", "refs/heads/*:refs/heads/*")
+    repository.git("reset", "--hard")
+    ledger = Served(repository.path, json.loads((release / "answers.json").read_text())["time"])
+    if source == "state":
+        shutil.copytree(release / "state", ledger.state, dirs_exist_ok=True)
+        ledger.sql("local.sqlite", "UPDATE attempts SET worktree = ?", str(repository.path))
+    else:
+        ledger.api().restore(release / "export.zip")
+        shutil.copytree(release / "state/keys", ledger.state / "keys")
+    for key in (ledger.state / "keys").iterdir():
+        key.chmod(0o600)  # git does not keep that
+    return ledger
 
 
 def flip(file, offset):

@@ -204,7 +204,8 @@ def _submit_if_landed(writer: Writer, proposal: Proposal, target: Target, look: 
     if isinstance(finding, Unclear):
         look.questions[proposal.id] = _question(proposal, finding, target).text
     elif change and finding:
-        look.questions[proposal.id] = f"{proposal.name} is already on {target.name}, and could not be submitted"
+        why = "" if writer.supports_format(2) else ": its builder can, or the owner runs `workledger upgrade`"
+        look.questions[proposal.id] = f"{proposal.name} is already on {target.name}, and could not be submitted{why}"
         submit_for_builder(writer, proposal, change, SYNC_AGENT)
         del look.questions[proposal.id]
 

@@ -9,9 +9,8 @@ from ....ledger.releases import Recognised, implementation_of, recognise
 from ....ledger.signing import Key
 from ....protocol import replies
 from ....protocol.errors import Refused
-from ....protocol.text import command, option
 from ....protocol.version import VERSION
-from ...chain.formats import require_known_contracts
+from ...chain.formats import require_known_contracts, ways_to_upgrade
 from ..base.access import Admin
 from ..base.operation import operation
 
@@ -35,11 +34,9 @@ def upgrade(admin: Admin) -> replies.Upgraded:
 
 def _owner_key(admin: Admin) -> Key:
     keyring, address = admin.node.keyring, admin.index.meta("owner")
-    is_here = keyring.member_address == address
-    if not is_here or not keyring.is_member(admin.agent):
-        ways_on = [command("upgrade", *option("--as", keyring.member_name))] if is_here else []
+    if keyring.member_address != address or not keyring.is_member(admin.agent):
         message = f"only the ledger's owner ({admin.index.name_of(address)}) may upgrade it"
-        raise Refused(message, code="not_allowed", next=ways_on)
+        raise Refused(message, code="not_allowed", next=ways_to_upgrade(admin.index, keyring))
     return keyring.member
 
 
