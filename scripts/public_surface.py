@@ -16,7 +16,7 @@ from typing import Any, Literal, NotRequired, Union, get_args, get_origin, get_t
 import workledger.client as client
 from workledger.agents.mcp_tools import TOOLS
 from workledger.cli import registry
-from workledger.cli.parsing import build_parser
+from workledger.cli.full_parser import build_parser
 from workledger.client import replies
 from workledger.contracts.artifact import artifact
 from workledger.schemas.settings import Settings
