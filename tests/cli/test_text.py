@@ -69,7 +69,7 @@ def test_a_piece_of_work_as_a_person_reads_it(shared_project, say):
     say("show g1", "G1: Page (ready)")
     say("gap report 'Slow pool' --path db", "Reported G2")
     say("gap close G2", "Closed G2")
-    say("gap list --state open", "G1 open")
+    say("gap list --state open", "G1 ready")
 
     say("propose Pool --path db --run none --max-attempts 1 --take", "Proposed and took P3")
     say("fail P3 --reason 'No database'", "(stuck)", "workledger retry P3")
@@ -97,7 +97,7 @@ def test_a_verify_that_rejects_exits_3_and_still_gives_its_verdict(shared_projec
     project = shared_project
     project.configure('checks = { proof = "test -f proof" }')
     project.commit(message="Ask for proof")
-    id = project.json("propose", "Proof", "--path", "proof", "--run", "none")["id"]
+    id = project.json("propose", "Proof", "--path", "proof", "--check", "proof", "--run", "none")["id"]
 
     def submit(files):
         project.commit(files)

@@ -56,6 +56,9 @@ class Served(InProcess):
     def answers(self):
         api = self.api()
         shown = [api.show(item["id"]) for item in api.list()["items"]]
+        for attempt in (attempt for proposal in shown for attempt in proposal["attempts"]):
+            for known_only_where_it_was_built in ("branch", "worktree", "worktree_gone", "last_activity", "commit"):
+                del attempt[known_only_where_it_was_built]
         return [api.anchor(), api.log(limit=0), api.gaps(), api.runs(), api.interface("Account"), shown]
 
     def finish_work(self, attempt=None):
