@@ -98,8 +98,13 @@ class Keyring:
         """The ledger may know it by another name: the owner names members, and two machines' agents may share one."""
         if self.has_member and address == self.member_address:
             return self.member_name
+        if name := self._known_name(address):
+            return name
         for file in set(self._folder.glob("agent-*.json")) - self._agents.keys():
             self._agents[file] = _read(file)
+        return self._known_name(address)
+
+    def _known_name(self, address: str) -> AgentName | None:
         return next((entry.name for entry in list(self._agents.values()) if entry.address == address), None)
 
     def find(self, name: str) -> Key | None:

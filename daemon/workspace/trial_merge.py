@@ -40,10 +40,8 @@ def trial_merges(worktree: Path, pairs: Sequence[tuple[Side, Side]]) -> list[lis
     attributes = attributes_of(worktree, {mine.path for files in met for mine, _ in files})
     results = []
     for (one, other), files in zip(pairs, met, strict=True):
-        drivers, known = (
-            [attributes[mine.path].driver for mine, _ in files],
-            _tried.setdefault(one, WeakKeyDictionary()),
-        )
+        drivers = [attributes[mine.path].driver for mine, _ in files]
+        known = _tried.setdefault(one, WeakKeyDictionary())
         if not (last := known.get(other)) or last[0] != drivers:
             last = known[other] = drivers, list(_findings(worktree, one, other, drivers))
         results.append(list(last[1]))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from ....ledger.paths import SYMBOL
 from ....protocol.git import GitError
@@ -33,18 +34,22 @@ def attempt_sides(
     reader: Reader, proposals: Sequence[Proposal], target: Target | None, *, watch: Sequence[str] | None = None
 ) -> list[AttemptSide]:
     """With `watch`, a first edit is seen only in those files and in the ones that the attempt claims."""
-    crowds = Counter(worktree_of(reader, it) for it in proposals)
-
-    def attempt_side(proposal: Proposal) -> AttemptSide:
+    changes: list[Change | None] = [None] * len(proposals)
+    for at, proposal in enumerate(proposals):
         with suppress(GitError):  # one damaged worktree must not stop everyone else
-            if change := change_of(reader, proposal, target, watch=_watched(reader, proposal, watch)):
-                is_alone = change.worktree != reader.home and crowds[str(change.worktree)] < 2
+            changes[at] = change_of(reader, proposal, target, watch=_watched(reader, proposal, watch))
+    crowds = Counter[Path | None](it.worktree for it in changes if it and it.worktree)
+
+    def attempt_side(proposal: Proposal, change: Change | None) -> AttemptSide:
+        with suppress(GitError):
+            if change:
+                is_alone = change.worktree != reader.home and crowds[change.worktree] < 2
                 edits = _without_neighbours(reader, proposal, change)
                 edits = edits if is_alone else _in_scope(reader, proposal, edits)
                 return AttemptSide(proposal, change, side_from(change, edits, target))
         return AttemptSide(proposal, None, None)
 
-    return list(map(attempt_side, proposals))
+    return list(map(attempt_side, proposals, changes))
 
 
 def side_from(change: Change, edits: tuple[Edit, ...], target: Target | None) -> Side:
