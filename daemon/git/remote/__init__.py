@@ -1,0 +1,1 @@
+"""What travels through the git remote: the published ledger, and other people's branches."""
