@@ -3,6 +3,7 @@
 from .errors import BadInput
 
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_AGE_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
 _LONGEST_SECONDS = 365 * 86400
 
 
@@ -44,3 +45,9 @@ def spoken_duration(seconds: float) -> str:
     whole = round(seconds)
     parts = {"h": whole // 3600, "m": whole // 60 % 60, "s": whole % 60}
     return " ".join(f"{number}{unit}" for unit, number in parts.items() if number)
+
+
+def spoken_age(seconds: int) -> str:
+    """Such as `3 hours`."""
+    size, unit = next((pair for pair in _AGE_UNITS if seconds >= 2 * pair[0]), (1, "second"))
+    return f"{max(seconds, 0) // size} {unit}{'s' * (seconds != 1)}"

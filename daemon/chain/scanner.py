@@ -8,6 +8,7 @@ from ...ledger.contracts import Contracts
 from ...ledger.events import Event
 from ...offchain.folder import FolderStore
 from ...offchain.store import Store
+from ...protocol.durations import spoken_age
 from ..index import history
 from ..index.index import WINDOW_BLOCKS, Index
 from ..index.projection import Projection
@@ -19,10 +20,18 @@ _CHECKPOINT_COMMITS = 25  # a write logs some 20 pages, and SQLite would checkpo
 
 
 class Staleness(NamedTuple):
-    """As it goes into a reply."""
+    """How old an answer is, where the index may be behind the ledger."""
 
-    stale: str
-    index_age_seconds: int
+    words: str
+    age_seconds: int
+    is_usual: bool = False  # as a follower's view always is
+
+    @classmethod
+    def because(cls, cause: str, age_seconds: int) -> "Staleness":
+        return cls(f"This answer may be out of date: it is {spoken_age(age_seconds)} old ({cause}).", age_seconds)
+
+    def as_reply(self) -> dict[str, object]:
+        return {"followed" if self.is_usual else "stale": self.words, "index_age_seconds": self.age_seconds}
 
 
 class Scanner:
@@ -52,6 +61,13 @@ class Scanner:
                 self._replay(self.cursor, self._index.meta("block_hash"))
         with self._advanced:
             self._advanced.notify_all()
+
+    def catch_up_at_once(self) -> None:
+        """Readers see all that is new, or none of it."""
+        with self._scanning:
+            if (head := self._contracts.head()) > self.cursor:
+                self._take(head)
+        self.catch_up()
 
     def catch_up_for_reading(self) -> Staleness | None:
         """Does not wait for a scan in progress: the write that it follows is not yet acknowledged."""
@@ -95,11 +111,13 @@ class Scanner:
                     self._index.clear()
             self._start()
         head = contracts.head()
-        while (first := self.cursor + 1) <= head:
-            last = min(first + WINDOW_BLOCKS - 1, head)
-            events = contracts.events(first, last)
-            self._refuse_newer_upgrade(events)
-            self._commit(events, last, contracts.block_hash(last))
+        while self.cursor < head:
+            self._take(min(self.cursor + WINDOW_BLOCKS, head))
+
+    def _take(self, last: int) -> None:
+        events = self._contracts.events(self.cursor + 1, last)
+        self._refuse_newer_upgrade(events)
+        self._commit(events, last, self._contracts.block_hash(last))
 
     def _start(self) -> None:
         """A later release may have upgraded the contracts and followed that in this very index."""

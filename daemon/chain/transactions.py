@@ -41,6 +41,7 @@ class Transactions:
         local: Local,
         keyring: Keyring,
         settings: Callable[[], Settings],
+        follows: bool,
     ) -> None:
         self._contracts = contracts
         self._scanner = scanner
@@ -48,6 +49,7 @@ class Transactions:
         self._local = local
         self._keyring = keyring
         self._settings = settings
+        self._follows = follows
         self._is_embedded = contracts.rpc.instant
         self._everyone = threading.RLock()
         self._agents: dict[str, threading.RLock] = defaultdict(threading.RLock)
@@ -76,12 +78,17 @@ class Transactions:
 
     def simulate(self, agent: AgentName, call: Call) -> None:
         """Raises what writing would. An agent with no key yet has its member's roles, so that stands in."""
+        if self._follows:  # it has no member, so the owner stands in
+            self._contracts.call(call, self._index.meta("owner"))
+            return
         with self.preparing(agent):
             self._contracts.call(self._supported(call), self._standing_for(agent))
 
     @contextmanager
     def preparing(self, agent: AgentName | None = None) -> Iterator[None]:
         """Around what comes before a write, such as storing its bodies. With no agent, it asks of the member."""
+        if self._follows:
+            raise read_only()
         if self._is_embedded:
             yield
             return
@@ -178,6 +185,17 @@ class Transactions:
                     message = f"the write is on the chain, but the index could not follow it: {error}"
                     raise Failure(message, code="index", fate="written") from error
             time.sleep(_POLL_SECONDS)
+
+
+def read_only() -> Refused:
+    """What a follower is told of any write."""
+    return Refused(
+        "this clone only follows the published ledger. To write, ask its owner to run `workledger serve` and run "
+        "`workledger join URL` here, or to keep the team's ledger on a network (`init --rpc`). Without either, push a "
+        "branch: the team sees it as outside work, and a commit with the trailer `WorkLedger-Fixes: G6` closes that "
+        "gap when it lands",
+        code="read_only",
+    )
 
 
 def admission(address: str, name: str) -> str:

@@ -16,6 +16,8 @@ _MOST_OLD_COMMITS = 10_000  # of the target, when it is first read
 _MOST_TIPS = 500
 # A squash quotes its commits' messages, so a trailer may be indented or in a list.
 _MARK = re.compile(rf"^[ \t*>-]*{TRAILER}:[ \t]*(P\d{{1,9}}/\d{{1,9}}/[0-9a-f]{{8}})\b", re.MULTILINE | re.IGNORECASE)
+_FIXES = re.compile(r"^[ \t*>-]*WorkLedger-Fixes:(.*)", re.MULTILINE | re.IGNORECASE)
+_MOST_FIXES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,8 @@ class Commit:
     committed_at: int
     authorship: str  # the author's date and the subject, which a rebase keeps
     marks: frozenset[str]  # the values of its trailers: the attempts that it belongs to
+    author: str
+    fixes: tuple[str, ...]  # the gaps that its trailers name, as they were typed
 
     @property
     def subject(self) -> str:
@@ -58,13 +62,14 @@ class Graph:
                     self._tips = [tip for tip in self._tips if tip not in self.children]
 
     def _read(self, worktree: Path, revisions: list[str], *options: str) -> None:
-        shape = ("--ignore-missing", "--encoding=UTF-8", "--format=%P%n%ct%n%at %s%n%B%x00", *options, "--stdin")
+        shape = ("--ignore-missing", "--encoding=UTF-8", "--format=%P%n%ct%n%an%n%at %s%n%B%x00", *options, "--stdin")
         output = git_bytes(worktree, "rev-list", *shape, input="\n".join([*revisions, ""]).encode())
         read = {}
         for entry in output.decode(errors="replace").split("\0")[:-1]:
-            header, parents, committed_at, authorship, message = entry.lstrip("\n").split("\n", 4)
-            id = header.split()[1]
-            read[id] = Commit(id, tuple(parents.split()), int(committed_at or 0), authorship, marks_in(message))
+            header, parents, committed_at, author, authorship, message = entry.lstrip("\n").split("\n", 5)
+            id, marks = header.split()[1], marks_in(message)
+            fixes = tuple(" ".join(_FIXES.findall(message)).replace(",", " ").split()[:_MOST_FIXES])
+            read[id] = Commit(id, tuple(parents.split()), int(committed_at or 0), authorship, marks, author, fixes)
         for commit in (commit for id, commit in read.items() if id not in self.commits):
             for parent in commit.parents:
                 self.children.setdefault(parent, []).append(commit)

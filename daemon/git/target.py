@@ -16,6 +16,7 @@ from ...protocol.location import common_git_folder
 from .objects import memory_of
 
 FETCH_SECONDS = 10.0
+FETCH_QUIETLY = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
 _REST_SECONDS = 120  # after a fetch that ran out of time, so that each command does not wait again
 USUAL_NAMES = ("main", "master", "trunk")
 _LOCAL = "refs/heads/"
@@ -105,13 +106,12 @@ def file_at(worktree: Path, commit: str, path: str) -> bytes | None:
 def find_target(worktree: Path, setting: str | None, *, fetch: bool) -> Target | None:
     """The setting, else the remote's default branch, else the local one. None with no commits, or outside git."""
     try:
-        remotes = _remotes(worktree)
+        remote = _chosen_remote(worktree, setting)
     except GitError as error:
         if error.outside_repository:
             return None
         raise
-    named = [remote for remote in remotes if setting and setting.removeprefix(_REMOTE).startswith(f"{remote}/")]
-    remote = next(iter(named or sorted(remotes, key=lambda name: (name != "origin", name != "upstream"))), None)
+    named = bool(remote and _names_remote(setting, remote))
     listing = _Listing(worktree, remote)
     if setting and not named and (commit := listing.resolve(setting)):
         return listing.target(setting, commit)
@@ -136,6 +136,11 @@ def find_target(worktree: Path, setting: str | None, *, fetch: bool) -> Target |
     return None
 
 
+def remote_of(worktree: Path, setting: str | None) -> str | None:
+    """The remote that the target's `setting` names, else the usual one. None without any, or outside git."""
+    return _chosen_remote(worktree, setting) if common_git_folder(str(worktree)) else None
+
+
 def target_branch(worktree: Path, target: Target) -> tuple[str | None, str]:
     """The remote, if it has one, and the branch to which work is pushed or merged."""
     full_name = git(worktree, "rev-parse", "--symbolic-full-name", "--verify", "--end-of-options", target.name)
@@ -156,15 +161,25 @@ def _fetch(worktree: Path, remote: str) -> str | None:
     repository = common_git_folder(str(worktree))
     if (failed := _failed_fetches.get(repository)) and time.monotonic() < failed.retry_at:
         return failed.message
-    only_branches = ("--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
     try:
-        git(worktree, "fetch", "--quiet", *only_branches, "--", remote, timeout_seconds=FETCH_SECONDS)
+        git(worktree, "fetch", *FETCH_QUIETLY, "--", remote, timeout_seconds=FETCH_SECONDS)
     except GitError as error:
         rest_seconds = _REST_SECONDS if error.status is None else 0
         _failed_fetches[repository] = _FailedFetch(error.message, time.monotonic() + rest_seconds)
         return error.message
     _failed_fetches.pop(repository, None)
     return None
+
+
+def _chosen_remote(worktree: Path, setting: str | None) -> str | None:
+    def rank(remote: str) -> tuple[bool, ...]:
+        return not _names_remote(setting, remote), remote != "origin", remote != "upstream"
+
+    return min(_remotes(worktree), key=rank, default=None)
+
+
+def _names_remote(setting: str | None, remote: str) -> bool:
+    return (setting or "").removeprefix(_REMOTE).startswith(f"{remote}/")
 
 
 def _remotes(worktree: Path) -> list[str]:

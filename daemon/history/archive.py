@@ -5,7 +5,7 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO, Annotated, Literal
 
@@ -17,7 +17,7 @@ from ...protocol import limits
 from ...protocol.errors import BadInput
 from ..chain.anchors import Anchor
 from ..state.bodies import hash_of
-from ..state.config import require_known_format
+from ..state.config import Config, require_known_format
 
 ARCHIVE_FORMAT = 1
 
@@ -31,22 +31,30 @@ _Count = Annotated[int, Field(ge=0, lt=2**63)]
 _Hash = Annotated[str, Field(pattern="^0x[0-9a-f]{64}$")]
 
 
-class _Versioned(BaseModel):
+class Versioned(BaseModel):
     format: Annotated[int, Field(ge=1)]
 
 
-class Manifest(_Versioned):
+class Extent(Versioned):
+    """Which ledger, and up to which block."""
+
     chain: Literal["embedded", "network"]  # a network keeps its own blocks, so its archive has only bodies
     chain_id: _Count
     core: Annotated[str, Field(pattern="^0x[0-9a-f]{40}$")]
     first_block: _Count
     last_block: _Count
     last_hash: _Hash
-    bodies: _Count
 
     @property
     def anchor(self) -> Anchor:
         return Anchor(self.last_block, self.last_hash)
+
+    def config(self, home: Path) -> Config:
+        return Config(chain_id=self.chain_id, core=self.core, first_block=self.first_block, home=str(home))
+
+
+class Manifest(Extent):
+    bodies: _Count
 
 
 class _Line(BaseModel):
@@ -70,12 +78,12 @@ def write_archive(file: IO[bytes], manifest: Manifest, blocks: Iterable[BlockRec
 class Archive:
     """An archive being read. No name in it is ever used as a path, and no entry is read past its bound."""
 
-    def __init__(self, path: Path, content: zipfile.ZipFile) -> None:
-        self._path = path
+    def __init__(self, place: str, content: zipfile.ZipFile) -> None:
+        self._place = place
         self._content = content
         with self._reading(_MANIFEST):
             text = self._read(_MANIFEST, _MANIFEST_BYTES)
-            require_known_format(_Versioned.model_validate_json(text).format, ARCHIVE_FORMAT, f"the archive {path}")
+            require_known_format(Versioned.model_validate_json(text).format, ARCHIVE_FORMAT, f"the archive {place}")
             self.manifest = Manifest.model_validate_json(text)
         names = [name for name in content.namelist() if name not in (_MANIFEST, _BLOCKS, "bodies/")]
         if stray := next((name for name in names if not _BODY.fullmatch(name)), None):
@@ -107,7 +115,7 @@ class Archive:
             yield content
 
     def damaged(self, cause: str) -> BadInput:
-        return _not_restorable(self._path, cause)
+        return _not_restorable(self._place, cause)
 
     def _open(self, name: str) -> IO[bytes]:
         # Of the other methods, Python unpacks a whole chunk at once, however large it turns out.
@@ -134,16 +142,21 @@ class Archive:
             raise self.damaged(f"{name} cannot be read: {error}") from None
 
 
-@contextmanager
-def read_archive(path: Path) -> Iterator[Archive]:
+def read_archive(path: Path) -> AbstractContextManager[Archive]:
     if not path.is_file():
         raise BadInput(f"there is no file {path}")
+    return open_archive(str(path), path)
+
+
+@contextmanager
+def open_archive(place: str, file: Path | IO[bytes]) -> Iterator[Archive]:
+    """`place` names it in errors."""
     try:
-        content = zipfile.ZipFile(path)
+        content = zipfile.ZipFile(file)
     except _ZIP_ERRORS as error:
-        raise _not_restorable(path, str(error)) from None
+        raise _not_restorable(place, str(error)) from None
     with content:
-        yield Archive(path, content)
+        yield Archive(place, content)
 
 
 def bodies_in(path: Path) -> set[str]:
@@ -155,8 +168,8 @@ def bodies_in(path: Path) -> set[str]:
         return set()
 
 
-def _not_restorable(path: Path, cause: str) -> BadInput:
-    return BadInput(f"{path} is not a whole export of a ledger: {cause}", code="bad_archive")
+def _not_restorable(place: str, cause: str) -> BadInput:
+    return BadInput(f"{place} is not a whole export of a ledger: {cause}", code="bad_archive")
 
 
 def _entry(name: str) -> zipfile.ZipInfo:

@@ -99,7 +99,7 @@ class Published:
         if last != self.head.anchor:
             raise self.rewritten(f"its parts do not end with the block that {_HEAD_FILE} names")
 
-    def require_same(self, theirs: Iterable[BlockRecord], ours: Callable[[int], BlockRecord | None]) -> None:
+    def require_same(self, theirs: Iterable[BlockRecord], ours: Callable[[int], BlockRecord]) -> None:
         for block in theirs:
             if block != ours(block.number):
                 raise self.rewritten(f"its block {block.number} is not the one that this machine has")

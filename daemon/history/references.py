@@ -38,6 +38,7 @@ _CLAIMS = {"paths", "keys", "milestones", "source", "document_path"}
 _OF_A_GAP = {"labels", "type", "parents", "blockers", "status", "assignee", "close_reason", "terms", "added", "dropped"}
 _OF_GIT = {"commit", "change", "branch", "path", "old_path", "before", "after"}  # its ids may be SHA-256 too
 _NOT_BODIES = _OF_A_GAP | _OF_GIT | _WORDS | _CLAIMS | {"original", "details", "request"}
+_STORED_ANYWAY = ("body_malformed", "newer_format")
 _HASH = re.compile("(?:sha256:)?[0-9a-f]{64}")
 
 
@@ -49,6 +50,11 @@ class References:
         self.unreadable: dict[str, Failure] = {}
         self._bodies = bodies
         self._followed: set[tuple[str, _Kind]] = set()
+
+    @property
+    def lost(self) -> set[str]:
+        """Those that the store cannot give. One that is merely no valid record is not lost."""
+        return {hash for hash, failure in self.unreadable.items() if failure.code not in _STORED_ANYWAY}
 
     def follow(self, event: Event) -> None:
         fields = event.fields | event.fields.get("terms", {})

@@ -23,7 +23,6 @@ _PATIENCE_SECONDS = 3  # without any progress
 _PATIENCE_AFTER_FAILURE_SECONDS = 1
 _LEAST_PATIENCE_SECONDS = 0.1
 _POLL_SECONDS = 0.5
-_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
 _FATAL_CODES = ("newer_format", "disk")
 
 
@@ -109,7 +108,7 @@ class Follower(NetworkScanner):
 
     def _staleness(self, cause: str) -> Staleness:
         age_seconds = max(int(time.time() - self._mark.stat().st_mtime), 0)
-        return Staleness(f"This answer may be out of date: it is {_spell(age_seconds)} old ({cause}).", age_seconds)
+        return Staleness.because(cause, age_seconds)
 
     def _apply(self, events: Sequence[Event], block: int, block_hash: str | None) -> None:
         super()._apply(events, block, block_hash)
@@ -121,8 +120,3 @@ class Follower(NetworkScanner):
 
     def _note_progress(self) -> None:
         self._progress_at = time.monotonic()
-
-
-def _spell(seconds: int) -> str:
-    size, unit = next((pair for pair in _UNITS if seconds >= 2 * pair[0]), (1, "second"))
-    return f"{seconds // size} {unit}{'s' * (seconds != 1)}"

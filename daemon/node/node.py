@@ -50,7 +50,7 @@ class Node:
             self.contracts = Contracts(Sender(self.rpc, config.chain_id), config.core, self._known_ledger())
             self.scanner = self._open_scanner()
             self.transactions = Transactions(
-                self.contracts, self.scanner, self.index, self.local, self.keyring, self._settings
+                self.contracts, self.scanner, self.index, self.local, self.keyring, self._settings, config.follows
             )
             self.close = opened.pop_all().close
 

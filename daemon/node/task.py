@@ -15,6 +15,7 @@ class Task:
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self.error: Exception | None = None  # of the last run that has ended
+        self.has_answer = False  # set by the work once it waits for no other machine
         self._clock = clock
         self._starting = threading.Lock()
         self._thread: threading.Thread | None = None
@@ -35,7 +36,7 @@ class Task:
                 took_seconds = self._ended_at - self._began_at if self._thread else 0
                 rest_seconds = min(took_seconds * _REST_FACTOR, _LONGEST_REST_SECONDS)
             if not self.is_running and abs(self._clock() - self._ended_at) >= rest_seconds:
-                self._began_at = self._clock()
+                self._began_at, self.has_answer = self._clock(), False
                 self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
                 self._thread.start()
 

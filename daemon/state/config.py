@@ -30,6 +30,7 @@ class Config(_Versioned):
     rpc: str | None = None  # None for the embedded chain
     ipfs: str | None = None
     served: bool = False  # whether `rpc` is another machine's `workledger serve`
+    follows: bool = False  # whether the embedded chain is only a copy of a published one
 
 
 def read_config(state: Path) -> Config:

@@ -39,6 +39,7 @@ class Database:
         self.path = path
         self._read_lock = threading.Lock()
         self._write_lock = threading.Lock()
+        self._is_in_one_write = False
         self.code = lru_cache(maxsize=64)(self._read_code)
         with _guarded(path), ExitStack() as on_failure:
             self._reader = on_failure.enter_context(closing(_connect(path)))
@@ -112,6 +113,9 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Keeps out every other writer, in any process, and commits durably at the end."""
+        if self._is_in_one_write:
+            yield
+            return
         with self._write_lock:
             try:
                 with self._writer:
@@ -119,6 +123,16 @@ class Database:
                     yield
             except sqlite3.Error as error:
                 raise _failure(self.path, error) from error
+
+    @contextmanager
+    def in_one_write(self) -> Iterator[None]:
+        """All the blocks that are added meanwhile are stored, or none. No other thread may use this object."""
+        with self.writing():
+            reader, self._reader, self._is_in_one_write = self._reader, self._writer, True
+            try:
+                yield
+            finally:
+                self._reader, self._is_in_one_write = reader, False
 
     def append(self, block: Block, outcome: Outcome) -> None:
         _insert_block(self._writer, block)

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -45,12 +45,16 @@ class BlockRecord:
 def history(chain: EmbeddedChain, head: int | None = None) -> Iterator[BlockRecord]:
     """Every block from genesis to `head`, by default the latest."""
     for number in range((chain.database.height() if head is None else head) + 1):
-        block = chain.database.block(number)
-        if not block:
-            raise Failure(f"block {number} is missing", code="damaged")
-        if keccak(encode_rlp(block.header)) != block.hash or (number and keccak(block.raw) != block.transaction_hash):
-            raise Failure(f"block {number} or its transaction does not have its recorded hash", code="damaged")
-        yield BlockRecord(number, block.header.timestamp, block.hash, (block.raw,) if block.raw else ())
+        yield record_of(chain, number)
+
+
+def record_of(chain: EmbeddedChain, number: int) -> BlockRecord:
+    block = chain.database.block(number)
+    if not block:
+        raise Failure(f"block {number} is missing", code="damaged")
+    if keccak(encode_rlp(block.header)) != block.hash or (number and keccak(block.raw) != block.transaction_hash):
+        raise Failure(f"block {number} or its transaction does not have its recorded hash", code="damaged")
+    return BlockRecord(number, block.header.timestamp, block.hash, (block.raw,) if block.raw else ())
 
 
 def served_history(rpc: Rpc, head: int) -> Iterator[BlockRecord]:
@@ -99,11 +103,14 @@ def verify(chain: EmbeddedChain) -> list[str]:
             return [f"the file is damaged: {error}"]
 
 
-def _execute(path: Path, chain_id: int, records: Iterable[BlockRecord]) -> None:
-    timestamp, number = 0, None
-    with closing(EmbeddedChain.create(path, chain_id, clock=lambda: timestamp)) as chain:
-        block = chain.database.head()
-        for number, record in enumerate(records):
+@contextmanager
+def extended(path: Path, records: Iterable[BlockRecord]) -> Iterator[EmbeddedChain]:
+    """The chain in `path` with these next blocks, which are stored only if nothing is raised. A new one takes block 0."""
+    timestamp = 0
+    with closing(EmbeddedChain(path, clock=lambda: timestamp)) as chain, chain.database.in_one_write():
+        block, height = chain.database.head(), chain.database.height()
+        number = height or None
+        for number, record in enumerate(records, height + 1 if height else 0):
             timestamp = record.timestamp
             if record.number != number or len(record.transactions) != min(number, 1):
                 raise Failure(f"block {number} is missing or malformed", code="damaged")
@@ -113,8 +120,15 @@ def _execute(path: Path, chain_id: int, records: Iterable[BlockRecord]) -> None:
                 raise Failure(f"block {number} does not execute: {error.message}", code="damaged") from error
             if (block.hash, block.header.timestamp) != (record.hash, record.timestamp):
                 raise Failure(f"block {number} executes to another hash than the recorded one", code="damaged")
-    if number is None:
-        raise Failure("block 0 is missing", code="damaged")
+        if number is None:
+            raise Failure("block 0 is missing", code="damaged")
+        yield chain
+
+
+def _execute(path: Path, chain_id: int, records: Iterable[BlockRecord]) -> None:
+    EmbeddedChain.create(path, chain_id).close()
+    with extended(path, records):
+        pass
 
 
 def _differences(stored: sqlite3.Connection, replayed: Path) -> Iterator[str]:

@@ -19,8 +19,6 @@ from ..base.access import Admin, Reader
 from ..base.operation import operation
 from .auditing import require_ledger
 
-_STORED_ANYWAY = ("body_malformed", "newer_format")
-
 
 @operation("export", needs_ledger=False)
 def export(admin: Admin, file: str, force: bool = False) -> replies.Exported:
@@ -38,7 +36,7 @@ def export(admin: Admin, file: str, force: bool = False) -> replies.Exported:
         # Also what nothing refers to yet: a refusal may have offered a body for a second try.
         for digest in FolderStore(host.state / BODIES_FOLDER).digests():
             references.add(bare(digest))
-        lost = {hash for hash, failure in references.unreadable.items() if failure.code not in _STORED_ANYWAY}
+        lost = references.lost
         if only_there := sorted(lost & bodies_in(path)):
             message = f"{path} holds {shown(only_there[0])}, which the ledger has lost: export under another name"
             raise BadInput(message, code="file_exists", next=[command("audit")])

@@ -10,16 +10,16 @@ from ....protocol.git import GitError
 from ....protocol.location import SETTINGS_FILE
 from ...chain.scanner import Staleness
 from ...git.remote.ref import RemoteRef
+from ...git.settings import applied_settings
 from ...history.executing import execute_all, execute_new
 from ...history.published import Published
 from ...node.host import Host
 from ...node.task import Task
-from ...state.config import Config, has_lost_config
+from ...state.config import has_lost_config
 from ...state.publication import read_publication, update_publication
-from ...state.settings import load_settings
 from ..base.access import Admin
 from ..base.remote import published_ref
-from .joining import OTHER_WAYS, Named, join_as_named, main_worktree, named_ledger
+from .joining import OTHER_WAYS, Named, home_of, join_as_named, named_ledger
 from .staging import staged
 
 # A hook never waits for the remote, a read waits a moment, and the verdict on a push or a pull request is worth more.
@@ -30,6 +30,7 @@ _FIRST_HOOK_SECONDS = 1  # with no view at all, the choice is between this and n
 _FIRST_HOOK_EXECUTING_SECONDS = 20
 _REST_SECONDS = 60
 _FRESH_SECONDS = 300
+_NO_REMOTE = "this clone has no remote"
 _WORTH_A_RETRY = ("git", "disk", "too_large")
 
 
@@ -37,7 +38,7 @@ def reach_ledger(admin: Admin, patience: Patience = "read") -> None:
     """Joins or follows the ledger that the settings name, where this clone has none."""
     host = admin.host
     named = None if host.has_ledger or has_lost_config(host.state) else named_ledger(admin)
-    if not named or named.rpc or not (ref := first_ref(admin)):
+    if not named or named.rpc or not (ref := configured_ref(admin)):
         return join_as_named(admin)
     task = host.following
     task.start(lambda: _follow_first(host, ref, named), rest_seconds=0)
@@ -55,13 +56,15 @@ def reach_ledger(admin: Admin, patience: Patience = "read") -> None:
     raise error
 
 
-def first_ref(admin: Admin) -> RemoteRef | None:
-    """For a clone that has no open ledger to give the settings."""
-    home = main_worktree(admin)
-    return published_ref(home, load_settings(home, Path(admin.request.root or home)))
+def configured_ref(admin: Admin) -> RemoteRef | None:
+    """The ref that the settings name. It opens no ledger."""
+    home = home_of(admin)
+    return published_ref(home, applied_settings(home, Path(admin.request.root or home)).settings)
 
 
-def fetch_published(ref: RemoteRef) -> Published:
+def fetch_published(ref: RemoteRef | None) -> Published:
+    if not ref:
+        raise GitError(_NO_REMOTE)
     return _published(ref, ref.fetch())
 
 
@@ -98,18 +101,18 @@ def _follow_first(host: Host, ref: RemoteRef, named: Named) -> None:
     published = fetch_published(ref)
     host.following.has_answer = True
     published.require_ledger(named.chain_id, named.core)
-    config = Config(**published.head.names, home=str(ref.worktree), follows=True)
+    config = published.head.config(ref.worktree).model_copy(update={"follows": True})
     with host.lock:
         if not host.has_ledger:
             with staged(host, config) as stage:
                 execute_all(published, stage, host.state)
-                _note(host, published)
+                note_published(host, published)
 
 
 def _follow(admin: Admin) -> None:
     host = admin.host
     if not (ref := published_ref(admin.home, admin.settings)):
-        raise GitError("this clone has no remote any more")
+        raise GitError(_NO_REMOTE)
     commit = ref.fetch()
     host.following.has_answer = True
     with host.lock:
@@ -132,7 +135,7 @@ def _take_up(admin: Admin, published: Published) -> None:
     published.require_ledger(node.config.chain_id, node.config.core)
     execute_new(published, node.state, node.rpc, node.index.meta("owner"), read_publication(node.state).commit)
     node.scanner.catch_up_at_once()
-    _note(admin.host, published)
+    note_published(admin.host, published)
 
 
 def _published(ref: RemoteRef, commit: str | None) -> Published:
@@ -141,7 +144,7 @@ def _published(ref: RemoteRef, commit: str | None) -> Published:
     return Published(ref, commit)
 
 
-def _note(host: Host, published: Published) -> None:
+def note_published(host: Host, published: Published) -> None:
     update_publication(
         host.state,
         place=str(published.ref),

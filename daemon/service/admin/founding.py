@@ -60,10 +60,13 @@ def init(
     with host.lock:
         if has_lost_config(host.state):
             _describe_again(host.state, home)
-        if not host.has_ledger and not separate and (named := load_settings(home).ledger):
+        if separate:
+            host.drop_followed_copy()
+        elif (not host.has_ledger or host.follows) and (named := load_settings(home).ledger):
             if not named.get("rpc"):
                 raise Refused(
-                    f"{home / SETTINGS_FILE} names a ledger that this clone does not have: reach it with "
+                    f"{home / SETTINGS_FILE} names a ledger that this clone does not have. If it is published, "
+                    "reads and guards work as it is. To write, reach it with "
                     "`workledger join URL`, bring it back with `workledger restore FILE`, "
                     "or start an unconnected one with `workledger init --separate`",
                     code="ledger_exists",

@@ -29,6 +29,10 @@ from ..base.operation import operation
 from ..overview.status import deployment_view, standing_notices
 
 NO_IPFS = "There is no IPFS node, so titles and bodies stay on the machine that wrote them; others see only hashes."
+OTHER_WAYS = (
+    "run `workledger serve` there and `workledger join URL` here, bring it back from an export with "
+    "`workledger restore FILE`, or start an unconnected one with `workledger init --separate`"
+)
 
 
 class Named(BaseModel):
@@ -45,8 +49,8 @@ class Named(BaseModel):
 def join(admin: Admin, member: str, url: str, token: str | None = None) -> replies.Deployment:
     host = admin.host
     with host.lock:
-        before = read_config(host.state) if host.has_ledger else None
-        if (host.state / CHAIN_FILE).exists():
+        before = read_config(host.state) if host.has_ledger and not host.follows else None
+        if (host.state / CHAIN_FILE).exists() and not host.follows:
             message = f"{host.state} holds a chain of its own: join from another clone, or move that folder away"
             raise Refused(message, code="ledger_exists")
         named = named_ledger(admin)
@@ -65,12 +69,8 @@ def join_as_named(admin: Admin, member: str | None = None) -> None:
         if admin.host.has_ledger or not (named := named_ledger(admin)):
             return
         if not named.rpc:
-            raise NotFound(
-                f"{SETTINGS_FILE} names a ledger that is on another machine: run `workledger serve` there and "
-                "`workledger join URL` here, bring it back from an export with `workledger restore FILE`, "
-                "or start an unconnected one with `workledger init --separate`",
-                code="no_ledger",
-            )
+            message = f"{SETTINGS_FILE} names a ledger that is on another machine: {OTHER_WAYS}"
+            raise NotFound(message, code="no_ledger")
         member = member or (getpass.getuser() if admin.request.unnamed else admin.agent)
         _join_network(admin, named, named.rpc, member, None)
 
@@ -107,7 +107,7 @@ def placement_view(admin: Admin, *, created: bool) -> replies.Deployment:
         "owner_must_run": None if is_member or not address else admission(address, node.keyring.member_name),
         "notices": standing_notices(admin) + ([NO_IPFS] if config.rpc and not (config.ipfs or config.served) else []),
     }
-    return cast(replies.Deployment, view | staleness._asdict()) if staleness else view
+    return cast(replies.Deployment, view | staleness.as_reply()) if staleness else view
 
 
 def _join_network(admin: Admin, named: Named, rpc: str, member: str, before: Config | None) -> None:
@@ -178,6 +178,7 @@ def _config(reader: Reader, chain: Rpc, named: Named, **where: Any) -> Config:
 def _make_keys(admin: Admin, config: Config, member: str, before: Config | None) -> None:
     """Joining again only changes the way to the ledger."""
     if not before:
+        admin.host.drop_followed_copy()
         Keyring.create(admin.host.state / KEYS_FOLDER, clean_agent_name(member), given_key())
     elif (before.chain_id, before.core) != (config.chain_id, config.core):
         message = f"this clone has joined another ledger: move {admin.host.state} away first; it holds your keys"

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from ....ledger.abi import Call
+from ....ledger.contracts import Contracts
 from ....ledger.embedded.chain import EmbeddedChain
 from ....ledger.embedded.replay import BlockRecord, record_of
 from ....ledger.rpc import to_hex
+from ....ledger.sender import Sender
 from ....protocol import replies
 from ....protocol.errors import BadInput, Failure, Refused, WorkLedgerError
 from ....protocol.git import GitError
@@ -53,6 +56,7 @@ def publish_if_due(admin: Admin) -> None:
 def bodies_if_ours(published: Published, chain: EmbeddedChain, core: str) -> set[str]:
     """Reads all of it, and raises unless it is this chain up to some block."""
     published.require_ledger(chain.chain_id, core)
+    published.require_signed_by(Contracts(Sender(chain, chain.chain_id), core).call(Call("Core", "owner")))
     if (height := chain.database.height()) < published.head.last_block:
         message = f"{published.ref} goes on to block {published.head.last_block}, and this machine's chain ends at {height}"
         raise Failure(f"{message}: it was rolled back, or another copy has published", code="truncated_history")
@@ -63,10 +67,10 @@ def bodies_if_ours(published: Published, chain: EmbeddedChain, core: str) -> set
 
 
 def _publish(admin: Admin) -> replies.Published:
-    admin.node.transactions.require_writable()
     if not isinstance(chain := admin.node.rpc, EmbeddedChain):
         where = "the machine that serves it" if admin.config.served else "a network, which clones reach by themselves"
-        raise Refused(f"only the machine that holds the chain can publish, and this ledger is on {where}", code="not_allowed")
+        message = f"only the machine that holds the chain can publish, and this ledger is on {where}"
+        raise Refused(message, code="not_allowed")
     with admin.host.publishing_lock:
         try:
             if not (ref := published_ref(admin.home, admin.settings)):
@@ -97,7 +101,7 @@ def _send(admin: Admin, chain: EmbeddedChain, ref: RemoteRef) -> replies.Publish
         "remote": ref.remote,
         "ref": ref.name,
         "commit": commit,
-        "anchor": str(_extent(admin, _block(chain, last)).anchor),
+        "anchor": str(_extent(admin, record_of(chain, last)).anchor),
         "blocks": sent.blocks,
         "bodies": len(sent.bodies),
         "bytes": sent.bytes,
@@ -143,7 +147,7 @@ def _files(
     blocks: list[BlockRecord] = []
     bodies: list[bytes] = []
     for number, references in _references(admin, numbers):
-        blocks.append(_block(chain, number))
+        blocks.append(record_of(chain, number))
         sent.missing |= {hash for hash in references.lost if hash not in known}
         new = [hash for hash in sorted(references.events.keys() - references.lost) if hash not in sent.bodies]
         for hash in (it for it in new if it not in known):
@@ -154,7 +158,7 @@ def _files(
             sent.blocks, sent.bytes = sent.blocks + len(blocks), sent.bytes + len(content)
             yield path, content
             blocks, bodies = [], []
-    yield head_file(_extent(admin, _block(chain, numbers[-1])), int(admin.host.clock()), owner)
+    yield head_file(_extent(admin, record_of(chain, numbers[-1])), int(admin.host.clock()), owner)
 
 
 def _references(admin: Admin, numbers: range) -> Iterator[tuple[int, References]]:
@@ -167,12 +171,6 @@ def _references(admin: Admin, numbers: range) -> Iterator[tuple[int, References]
             for event in by_block.get(number, ()):
                 references.follow(event)
             yield number, references
-
-
-def _block(chain: EmbeddedChain, number: int) -> BlockRecord:
-    if not (block := record_of(chain, number)):
-        raise Failure(f"block {number} is missing", code="damaged")
-    return block
 
 
 def _extent(admin: Admin, last: BlockRecord) -> Extent:

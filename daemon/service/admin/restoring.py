@@ -1,8 +1,8 @@
-"""restore: a ledger from its export. It is built beside its place, and appears only once it is whole."""
+"""restore: a ledger from its export, or from the ref to which it was published."""
 
-import os
-import shutil
+from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from ....ledger.contracts import Rejection
@@ -10,79 +10,89 @@ from ....ledger.embedded.replay import rebuild
 from ....offchain.folder import FolderStore
 from ....offchain.store import Store
 from ....protocol import replies
-from ....protocol.errors import Failure, NotFound, Refused
+from ....protocol.errors import BadInput, Failure, NotFound, Refused
 from ....protocol.location import SETTINGS_FILE
 from ....protocol.text import command
+from ....schemas.settings import is_ref_name
 from ...chain.formats import require_known_contracts
-from ...history.archive import Archive, read_archive
+from ...history.archive import Archive, Extent, Manifest, read_archive
+from ...history.executing import execute_all
 from ...history.sources import Sources
-from ...state.config import BODIES_FOLDER, CHAIN_FILE, FOUNDING_MARK, KEYS_FOLDER, Config, write_config
+from ...state.config import BODIES_FOLDER, CHAIN_FILE, KEYS_FOLDER
 from ...state.settings import load_settings
 from ..base.access import Admin
 from ..base.operation import operation
 from ..overview.status import deployment_view
 from .exporting import named_file, summary
-from .founding import clear_unfinished, name_in_settings
+from .following import configured_ref, fetch_published, note_published
+from .founding import name_in_settings
 from .joining import home_of, join_as_named
-
-_STAGE = ".restoring"
+from .staging import staged
 
 
 @operation("restore", needs_ledger=False)
 def restore(admin: Admin, file: str, separate: bool = False) -> replies.Restored:
     host, path = admin.host, named_file(admin, file)
-    with host.lock, read_archive(path) as archive:
-        archive.require_room(host.state)
-        if archive.manifest.chain == "network":
-            _give_bodies_back(admin, archive)
-        elif host.has_ledger:
-            raise Refused(
-                f"there is a ledger in {host.state}, and restore never overwrites one: stop the daemon and move that "
-                "folder away, or name an empty folder in WORKLEDGER_DIR",
-                code="ledger_exists",
-            )
-        else:
-            _restore(admin, archive, path, separate)
+    with host.lock:
+        is_ref = file.startswith("refs/") and not path.is_file()
+        manifest = _from_ref(admin, file, separate) if is_ref else _from_file(admin, path, separate)
     keys = host.state / KEYS_FOLDER
     return {
         **deployment_view(admin),
-        **summary(archive.manifest),
+        **summary(manifest),
         "state_dir": str(host.state),
         "keys_dir": str(keys),
         "has_keys": any(keys.glob("*.json")),
     }
 
 
-def _restore(admin: Admin, archive: Archive, path: Path, separate: bool) -> None:
-    state, home, manifest = admin.host.state, home_of(admin), archive.manifest
-    config = Config(chain_id=manifest.chain_id, core=manifest.core, first_block=manifest.first_block, home=str(home))
+def _from_file(admin: Admin, path: Path, separate: bool) -> Manifest:
+    with read_archive(path) as archive:
+        archive.require_room(admin.state)
+        if archive.manifest.chain == "network":
+            _give_bodies_back(admin, archive)
+        else:
+            _require_no_ledger(admin)
+            _restore(admin, archive.manifest, str(path), separate, lambda stage: _build(admin, archive, stage))
+    return archive.manifest
+
+
+def _from_ref(admin: Admin, name: str, separate: bool) -> Manifest:
+    if not is_ref_name(name):
+        raise BadInput(f"{name!r:.100} is neither a file nor the name of a ref")
+    _require_no_ledger(admin)
+    published = fetch_published((ref := configured_ref(admin)) and replace(ref, name=name))
+    _restore(admin, published.head, name, separate, lambda stage: execute_all(published, stage, admin.state))
+    note_published(admin.host, published)
+    return Manifest(**published.head.model_dump(), bodies=len([*FolderStore(admin.state / BODIES_FOLDER).digests()]))
+
+
+def _require_no_ledger(admin: Admin) -> None:
+    if admin.host.has_ledger and not admin.host.follows:
+        raise Refused(
+            f"there is a ledger in {admin.state}, and restore never overwrites one: stop the daemon and move that "
+            "folder away, or name an empty folder in WORKLEDGER_DIR",
+            code="ledger_exists",
+        )
+
+
+def _restore(admin: Admin, extent: Extent, source: str, separate: bool, build: Callable[[Path], None]) -> None:
+    config = extent.config(home := home_of(admin))
     named = load_settings(home).ledger
     if named and named.get("chain_id") != config.chain_id and not separate:
         raise Refused(
-            f"{home / SETTINGS_FILE} names another ledger than the one in {path}",
+            f"{home / SETTINGS_FILE} names another ledger than the one in {source}",
             code="ledger_exists",
-            next=[command("restore", str(path), "--separate")],
+            next=[command("restore", source, "--separate")],
         )
-    stage = state / _STAGE
-    shutil.rmtree(stage, ignore_errors=True)  # what a killed restore left
-    try:
-        _build(admin, archive, stage, config)
-        clear_unfinished(state)
-        if (state / BODIES_FOLDER).exists():
-            _store(archive, FolderStore(state / BODIES_FOLDER))
-        else:
-            os.replace(stage / BODIES_FOLDER, state / BODIES_FOLDER)
-        os.replace(stage / CHAIN_FILE, state / CHAIN_FILE)
-        write_config(state, config)
-        (state / FOUNDING_MARK).unlink()
-    finally:
-        shutil.rmtree(stage, ignore_errors=True)
+    with staged(admin.host, config) as stage:
+        build(stage)
     if not named:
         name_in_settings(home / SETTINGS_FILE, config)
 
 
-def _build(admin: Admin, archive: Archive, stage: Path, config: Config) -> None:
-    (stage / BODIES_FOLDER).mkdir(parents=True)
+def _build(admin: Admin, archive: Archive, stage: Path) -> None:
+    config = archive.manifest.config(stage)
     _store(archive, FolderStore(stage / BODIES_FOLDER))
     try:
         rebuild(stage / CHAIN_FILE, config.chain_id, archive.blocks())

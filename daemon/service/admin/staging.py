@@ -10,7 +10,7 @@ from ....protocol.errors import Refused
 from ...history.sources import Sources
 from ...node.host import Host
 from ...state.config import BODIES_FOLDER, CHAIN_FILE, FOUNDING_MARK, Config, read_config, write_config
-from .founding import clear_unfinished, drop_followed_copy
+from .founding import clear_unfinished
 
 _STAGE = ".restoring"
 
@@ -25,7 +25,7 @@ def staged(host: Host, config: Config) -> Iterator[Path]:
         yield stage
         if host.follows:
             _require_nothing_lost(host, stage, config)
-            drop_followed_copy(host)
+            host.drop_followed_copy()
         clear_unfinished(state)
         if (state / BODIES_FOLDER).exists():
             for body in (stage / BODIES_FOLDER).iterdir():
@@ -44,7 +44,8 @@ def _require_nothing_lost(host: Host, stage: Path, config: Config) -> None:
         closing(Sources.open(host.state, read_config(host.state), host.clock)) as followed,
         closing(Sources.open(stage, config, host.clock)) as restored,
     ):
-        if followed.anchor.contradiction(restored.contracts):
+        is_same_ledger = followed.config.chain_id == config.chain_id
+        if is_same_ledger and followed.anchor.contradiction(restored.contracts):
             raise Refused(
                 f"this clone has followed the ledger up to block {followed.anchor.block}, which would be lost: "
                 f"`workledger export FILE` here and restore that, or stop the daemon and move {host.state} away",
