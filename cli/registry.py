@@ -78,6 +78,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "uninstall": ("integration", "Remove what setup added"),
     },
     "More machines": {
+        "publish": ("history", "Let every clone read this ledger, through the git remote"),
         "serve": ("network", "Let other machines reach this ledger"),
         "join": ("network", "Use a ledger that is elsewhere"),
         "member": ("network", "Add, remove or list members"),
@@ -88,7 +89,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "anchor": ("history", "Print a mark of the history so far, to keep elsewhere"),
         "audit": ("history", "Check that the history and the bodies are intact"),
         "export": ("history", "Write the ledger, or the backlog, to a file"),
-        "restore": ("history", "Bring a ledger back from an export"),
+        "restore": ("history", "Bring a ledger back from an export or the remote"),
         "upgrade": ("history", "Move the contracts to this release's rules"),
         "completion": ("completion", "Print a script for shell completion"),
     },

@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import os
 
-    from .replies import Anchor, Audit, Exported, Restored, Upgraded
+    from .replies import Anchor, Audit, Exported, Published, Restored, Upgraded
 
 
 class History(Connection):
@@ -24,8 +24,12 @@ class History(Connection):
         """Writes the signed transactions and bodies, never the keys. Only `force` replaces a file."""
         return self._call("export", file=file, force=force)
 
+    def publish(self) -> Published:
+        """Pushes what is new to the git remote, where anyone who can read the repository can read it."""
+        return self._call("publish")
+
     def restore(self, file: str | os.PathLike[str], *, separate: bool = False) -> Restored:
-        """Rebuilds an exported ledger where there is none. `separate` allows one that the settings do not name."""
+        """Rebuilds a ledger from an export or a published ref. `separate` allows one that the settings do not name."""
         return self._call("restore", file=file, separate=separate)
 
     def upgrade(self) -> Upgraded:

@@ -11,6 +11,7 @@ SETTINGS_FILE = "workledger.toml"
 LEDGER_FILE = "ledger.json"
 LOCK_FILE = "daemon.lock"
 LOG_FILE = "daemon.log"
+PROGRESS_FILE = "progress"  # a line of text, while a published ledger is executed for the first time
 CONVERSATIONS_FOLDER = "conversations"
 SAVED_REFS = "refs/workledger/saved/"
 OUTSIDE_GIT_FOLDER = ".workledger"

@@ -1,5 +1,6 @@
 """The settings that a team shares in workledger.toml."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -25,6 +26,17 @@ def _require_duration(text: str) -> str:
     return text
 
 
+def is_ref_name(text: str) -> bool:
+    """Stricter than git, so that nothing in it reads as a pattern or a second ref."""
+    return bool(re.fullmatch(r"refs(/\w+([.-]\w+)*){2,}", text, re.ASCII))
+
+
+def _as_ref(text: str) -> str:
+    if not is_ref_name(name := text if text.startswith("refs/") else f"refs/heads/{text}"):
+        raise ValueError("write a branch's name, or a ref's such as refs/workledger/ledger")
+    return name
+
+
 Duration = Annotated[Text, AfterValidator(_require_duration)]
 
 
@@ -40,6 +52,8 @@ class Settings(BaseModel):
     park_after: Duration = "24h"
     idle: Duration = "15m"
     strict: bool = False
+    publish: bool = False
+    publish_ref: Annotated[Text, AfterValidator(_as_ref)] = "refs/workledger/ledger"
     check_silence: Duration = "10m"
     parallel_checks: Annotated[Whole, Field(ge=1, le=64)] = 1
     confirmations: Annotated[Whole, Field(ge=0)] = 0

@@ -1,11 +1,11 @@
-"""`anchor`, `audit`, `export`, `restore` and `upgrade`."""
+"""`anchor`, `audit`, `export`, `publish`, `restore` and `upgrade`."""
 
 from __future__ import annotations
 
 from ...protocol.errors import Failure
 from ..command import Call, Reply, argument, command, repeated, switch
 from ..screen import Styled
-from ..views import count
+from ..views import count, notices
 
 _FAULTS_SHOWN = 50
 
@@ -62,17 +62,30 @@ def export(call: Call) -> Reply:
     out.line(f"Wrote {reply['file']}.")
     out.fields([("blocks", reply["blocks"] or "none: the network keeps them"), ("bodies", reply["bodies"])])
     out.line(f"It holds no keys. Keep a private copy of {reply['keys_dir']}.")
-    if missing := reply["missing"]:
-        warning = f"It lacks {len(missing):,} of the bodies, which cannot be read: run `workledger audit`."
-        call.err.line(Styled(warning, "yellow"))
+    _warn_of_missing(call, reply["missing"])
+    return reply
+
+
+@command("publish", examples=["publish"])
+def publish(call: Call) -> Reply:
+    """Pushes the new blocks and bodies to a ref of the git remote, never by force. Every clone can then read the
+    ledger and run its guards. So can anyone who can read the repository. No key is sent."""
+    reply = call.ledger.publish()
+    place = f"{reply['ref']} on {reply['remote']}"
+    if reply["blocks"]:
+        call.out.line(f"Published {count(reply['blocks'], 'block')} to {place}.")
+    else:
+        call.out.line(f"Nothing is new: {place} is up to date.")
+    notices(call.out, reply)
+    _warn_of_missing(call, reply["missing"])
     return reply
 
 
 @command(
     "restore",
-    argument("file", metavar="FILE", help="a file that export wrote"),
+    argument("file", metavar="FILE", help="a file that export wrote, or the ref that publish wrote"),
     switch("--separate", "restore it though workledger.toml names another ledger"),
-    examples=["restore ../ledger.zip"],
+    examples=["restore ../ledger.zip", "restore refs/workledger/ledger"],
 )
 def restore(call: Call) -> Reply:
     """Executes the export's transactions into a ledger with the same block hashes. It never overwrites a ledger."""
@@ -94,6 +107,12 @@ def upgrade(call: Call) -> Reply:
     if not reply["upgraded"]:
         call.out.line(f"The contracts are those of release {reply['version']} already; nothing was changed.")
     return reply
+
+
+def _warn_of_missing(call: Call, missing: list[str]) -> None:
+    if missing:
+        warning = f"It lacks {len(missing):,} of the bodies, which cannot be read: run `workledger audit`."
+        call.err.line(Styled(warning, "yellow"))
 
 
 def _announce(call: Call, words: str) -> None:

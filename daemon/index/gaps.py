@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -167,6 +167,7 @@ def listed(index: Index, state: State | None, only: Filter, limit: int) -> tuple
 def ready(index: Index, now: int, limit: int, only: Filter | None = None) -> list[Gap]:
     """By priority and then by age, read in order straight from an index."""
     condition, values = (only or Filter()).as_sql("G", 2)
+    condition += f" AND +id NOT IN ({_in_hand_outside(index)})"
     clauses = f"WHERE standing = 'ready' AND +ready_at <= ?1 AND {condition} ORDER BY priority, id LIMIT {limit or -1}"
     return _select(index, clauses, now, *values)
 
@@ -174,10 +175,16 @@ def ready(index: Index, now: int, limit: int, only: Filter | None = None) -> lis
 def count_ready(index: Index, now: int, only: Filter | None = None) -> int:
     condition, values = (only or Filter()).as_sql("G", 2)
     ready = "standing = 'ready'"
+    counted = f"SELECT count(*) {_FROM} WHERE {ready} AND ready_at <= ?1 AND {condition}"
+    in_hand = index.value(f"{counted} AND id IN ({ids})", now, *values) if (ids := _in_hand_outside(index)) else 0
     if values:
-        return index.value(f"SELECT count(*) {_FROM} WHERE {ready} AND ready_at <= ?1 AND {condition}", now, *values)
+        return index.value(counted, now, *values) - in_hand
     deferred = f"SELECT count(*) FROM gaps INDEXED BY gaps_deferred WHERE {ready} AND ready_at > 0 AND ready_at > ?"
-    return index.value(f"SELECT gaps - ({deferred}) FROM standings WHERE {ready}", now) or 0
+    return (index.value(f"SELECT gaps - ({deferred}) FROM standings WHERE {ready}", now) or 0) - in_hand
+
+
+def any_open(index: Index) -> bool:
+    return bool(index.value("SELECT 1 FROM standings WHERE standing != 'closed' AND gaps > 0"))
 
 
 def after(index: Index, id: int) -> Iterator[Gap]:
@@ -225,7 +232,12 @@ def children(index: Index, parent: str) -> list[tuple[str, bool]]:
     ]
 
 
+def _in_hand_outside(index: Index) -> str:
+    return ", ".join(map(str, index.in_hand_outside))
+
+
 def _select(index: Index, clauses: str, *values: Any) -> list[Gap]:
     # As one value, in the subquery's order: each row fetched by itself would let a write take the interpreter.
     found = f"SELECT json_group_array(json_array({_COLUMNS})) FROM (SELECT * {_FROM} {clauses})"
-    return [Gap(*row) for row in json.loads(index.value(found, *values))]
+    stored, outside = (Gap(*row) for row in json.loads(index.value(found, *values))), index.in_hand_outside
+    return [replace(it, standing="in_hand") if it.id in outside and it.standing == "ready" else it for it in stored]

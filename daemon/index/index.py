@@ -2,13 +2,14 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self
 
 from ...ledger.events import Event
+from ...protocol.identifiers import GapId
 from ..state.database import Database, remove_database
 from . import similarity
 
@@ -20,6 +21,9 @@ _EVENT_COLUMNS = "contract, sequence, name, time, actor, fields, block, block_ha
 
 
 class Index(Database):
+    # Gaps that a commit says it fixes, each with where that is. Git knows this, not the ledger, so it is not stored.
+    in_hand_outside: Mapping[GapId, str] = {}
+
     @classmethod
     def open(cls, path: Path) -> Self:
         """Starts afresh where the file is missing, damaged or of another version."""

@@ -11,7 +11,7 @@ from ..service.base.request import Request
 
 def start_chores(host: Host) -> None:
     if node := host.opened:
-        admin = Admin(host, Request(id="chores", operation="chores", agent="daemon", cwd=str(node.home)))
+        admin = Admin(host, Request(id="chores", operation="chores", agent="daemon", cwd=str(node.home), secrets=None))
         for chore in (publish_if_due, follow_if_due):
             with suppress(Exception):  # the next request meets the same fault, and reports it
                 chore(admin)

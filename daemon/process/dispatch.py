@@ -14,8 +14,8 @@ from ...protocol import wire
 from ...protocol.errors import BadInput, Failure, NotFound, WorkLedgerError
 from ...protocol.location import LOG_FILE
 from ...schemas.faults import parse
+from ..chain.scanner import Staleness
 from ..node.host import Host
-from ..service.admin.joining import join_as_named
 from ..service.attempts.leases import renew_on_activity
 from ..service.attempts.worktrees import remove_finished_worktrees
 from ..service.automatic.settling import release_quiet
@@ -31,6 +31,7 @@ from ..service.reading.rejections import explain
 from ..state.config import LOCAL_FILE
 from ..state.database import is_damaged
 from ..state.environment import using
+from .outside import after_request, before_request
 
 _log = logging.getLogger(__name__)
 # A daemon that has just started answers these before it imports the other use cases.
@@ -78,9 +79,7 @@ def _serve(host: Host, message: Any, hung_up: threading.Event | None) -> Any:
     admin, access = Admin(host, request), operation.access(host, request)
     with using(request.secrets):
         if operation.needs_ledger:
-            if not host.opened:
-                join_as_named(admin)
-            access.staleness = admin.scanner.catch_up_for_reading()
+            access.staleness = _catch_up(admin, operation)
         try:
             if (agent := standing_for(admin)) != admin.agent:
                 request.agent, staleness = agent, access.staleness
@@ -89,9 +88,21 @@ def _serve(host: Host, message: Any, hung_up: threading.Event | None) -> Any:
             result = _run(operation, access, admin)
         except NotFound as error:
             if access.staleness:  # it may be there by now
-                raise NotFound(f"{error.message}. {access.staleness.stale}", code=error.code, **error.details) from None
+                raise NotFound(f"{error.message}. {access.staleness.words}", code=error.code, **error.details) from None
             raise
-    return result | access.staleness._asdict() if access.staleness and isinstance(result, dict) else result
+    return result | access.staleness.as_reply() if access.staleness and isinstance(result, dict) else result
+
+
+def _catch_up(admin: Admin, operation: Operation) -> Staleness | None:
+    host = admin.host
+    if not (host.opened or host.has_ledger) or admin.config.follows:
+        from ..service.admin import following
+
+        following.reach_ledger(admin)
+        if admin.config.follows:
+            following.require_only_reads(operation)
+            return following.update_view(admin)
+    return admin.scanner.catch_up_for_reading()
 
 
 def _find_operation(name: str) -> Operation:
@@ -107,6 +118,8 @@ def _run(operation: Operation, access: Records, admin: Admin) -> Any:
     arguments = admin.request.arguments
     if operation.is_activity(arguments) and not access.staleness:
         release_quiet(admin)
+    admin.staleness = access.staleness
+    notices = before_request(admin, operation)
     try:
         result = operation.run(access, **arguments)
     except Rejection as rejection:
@@ -120,6 +133,9 @@ def _run(operation: Operation, access: Records, admin: Admin) -> Any:
         if operation.name not in GUARDING_OPERATIONS:  # they wait for no tidying
             remove_finished_worktrees(admin)
             delete_expired(admin)
+    after_request(admin, operation)
+    if notices and "notices" in result:
+        result["notices"] += notices
     return result
 
 

@@ -25,6 +25,7 @@ from .dispatch import answer, as_reply
 
 _MOST_CLIENTS = 128
 _TICK_SECONDS = 0.25
+_CHORE_SECONDS = 1
 _SILENT_CLIENT_SECONDS = 30
 _IDLE_WITHOUT_LEDGER_SECONDS = 1
 _FIRST_REQUEST_SECONDS = 1
@@ -64,7 +65,7 @@ class Server:
         # py-evm's imports raise the recursion limit to 100,000: on a usual stack, deeply nested JSON would crash us.
         threading.stack_size(128 << 20)
         signal.signal(signal.SIGTERM, lambda *_: self._stop())
-        threading.Thread(target=self._warm, daemon=True).start()
+        threading.Thread(target=self._work_in_background, daemon=True).start()
         self._listener.settimeout(_TICK_SECONDS)
         while not self._stopping:
             if len(self._clients) >= _MOST_CLIENTS:
@@ -95,6 +96,14 @@ class Server:
         if not self._clients:
             self._host.close()
 
+    def _work_in_background(self) -> None:
+        self._warm()
+        from .chores import start_chores
+
+        while not self._stopping:
+            start_chores(self._host)
+            time.sleep(_CHORE_SECONDS)
+
     def _warm(self) -> None:
         """Imports what a write needs, once the request that started the daemon no longer shares the interpreter."""
         self._has_answered.wait(_FIRST_REQUEST_SECONDS)
@@ -108,7 +117,7 @@ class Server:
 
     def _is_idle(self) -> bool:
         quiet_seconds = time.monotonic() - self._last_request
-        if self._clients or quiet_seconds < _IDLE_WITHOUT_LEDGER_SECONDS:
+        if self._clients or self._host.following.is_running or quiet_seconds < _IDLE_WITHOUT_LEDGER_SECONDS:
             return False
         return not (node := self._host.opened) or quiet_seconds >= _idle_seconds(node.home)
 

@@ -11,12 +11,13 @@ from workledger.protocol.errors import error_from_json
 
 
 class InProcess:
-    def __init__(self, project):
+    def __init__(self, project, founds=True):
         self.project = project
         self.time = float(int(time.time()))
         project.state.mkdir(exist_ok=True)
         self.host = Host(project.state, lambda: self.time)
-        self.api().init()
+        if founds:
+            self.api().init()
 
     @property
     def node(self):

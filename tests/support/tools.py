@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-TOOL_FOLDERS = [CHECKOUT / "node_modules/.bin", CHECKOUT / ".tools/kubo/bin", CHECKOUT / ".tools/analysis/bin"]
+TOOL_FOLDERS = [CHECKOUT / "node_modules/.bin", *(CHECKOUT / f".tools/{it}/bin" for it in ("kubo", "analysis", "actionlint"))]
 
 
 def missing(what):
@@ -19,7 +19,7 @@ def missing(what):
 
 def require_tool(name):
     search = os.pathsep.join([*map(str, TOOL_FOLDERS), os.environ["PATH"]])
-    origin = {"ipfs": "Kubo", "chromium": "Chromium"}.get(name, "Node and `npm install`")
+    origin = {"ipfs": "Kubo", "chromium": "Chromium", "actionlint": "conda-forge"}.get(name, "Node and `npm install`")
     return shutil.which(name, path=search) or missing(f"{name} ({origin})")
 
 

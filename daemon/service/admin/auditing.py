@@ -59,7 +59,7 @@ def _check_published(admin: Admin, findings: Findings) -> None:
 def _compare_with_published(admin: Admin) -> int:
     """Gives the last block that is published, if the ref is this chain's history."""
     if admin.host.follows:
-        update_view(admin, "verdict")
+        update_view(admin)
         admin.host.following.wait()
         if error := admin.host.following.error:
             raise error

@@ -9,6 +9,7 @@ from ....protocol.errors import Failure, NotFound, WorkLedgerError
 from ....protocol.git import GitError
 from ....protocol.location import SETTINGS_FILE
 from ...chain.scanner import Staleness
+from ...chain.transactions import read_only
 from ...git.remote.ref import RemoteRef
 from ...git.settings import applied_settings
 from ...history.executing import execute_all, execute_new
@@ -17,7 +18,9 @@ from ...node.host import Host
 from ...node.task import Task
 from ...state.config import has_lost_config
 from ...state.publication import read_publication, update_publication
-from ..base.access import Admin
+from ..base.access import GUARDING_OPERATIONS, Admin, Writer
+from ..base.operation import Operation
+from ..base.request import Request
 from ..base.remote import published_ref
 from .joining import OTHER_WAYS, Named, home_of, join_as_named, named_ledger
 from .staging import staged
@@ -30,11 +33,14 @@ _FIRST_HOOK_SECONDS = 1  # with no view at all, the choice is between this and n
 _FIRST_HOOK_EXECUTING_SECONDS = 20
 _REST_SECONDS = 60
 _FRESH_SECONDS = 300
+_HOOKS = (*GUARDING_OPERATIONS, "start_conversation", "start_turn", "end_turn", "leave", "listen")
+_NEED_NO_WRITE = (*_HOOKS, "status", "ping", "check_file", "board_view")
+_LEAD_TO_WRITES = ("merge_queue",)
 _NO_REMOTE = "this clone has no remote"
 _WORTH_A_RETRY = ("git", "disk", "too_large")
 
 
-def reach_ledger(admin: Admin, patience: Patience = "read") -> None:
+def reach_ledger(admin: Admin) -> None:
     """Joins or follows the ledger that the settings name, where this clone has none."""
     host = admin.host
     named = None if host.has_ledger or has_lost_config(host.state) else named_ledger(admin)
@@ -42,7 +48,7 @@ def reach_ledger(admin: Admin, patience: Patience = "read") -> None:
         return join_as_named(admin)
     task = host.following
     task.start(lambda: _follow_first(host, ref, named), rest_seconds=0)
-    if patience != "hook":
+    if _patience(admin.request) != "hook":
         task.wait()
     elif not task.wait(_FIRST_HOOK_SECONDS - task.seconds_since_start) and task.has_answer:
         task.wait(_FIRST_HOOK_EXECUTING_SECONDS - task.seconds_since_start)
@@ -68,9 +74,15 @@ def fetch_published(ref: RemoteRef | None) -> Published:
     return _published(ref, ref.fetch())
 
 
-def update_view(admin: Admin, patience: Patience) -> Staleness:
+def require_only_reads(operation: Operation) -> None:
+    """Before a use case does anything, as `verify` and `land` would go far before their first write."""
+    if (issubclass(operation.access, Writer) and operation.name not in _NEED_NO_WRITE) or operation.name in _LEAD_TO_WRITES:
+        raise read_only()
+
+
+def update_view(admin: Admin) -> Staleness:
     """Takes up what is new, as far as the caller can wait, and says how old the view is."""
-    task, is_silent = admin.host.following, False
+    task, patience, is_silent = admin.host.following, _patience(admin.request), False
     if patience != "hook":
         task.start(lambda: _follow(admin), rest_seconds=0 if patience == "verdict" else None)
         if not task.wait(_REMOTE_SECONDS[patience] - task.seconds_since_start):
@@ -87,6 +99,13 @@ def update_view(admin: Admin, patience: Patience) -> Staleness:
 def follow_if_due(admin: Admin) -> None:
     if admin.config.follows:
         admin.host.following.start(lambda: _follow(admin), _REST_SECONDS)
+
+
+def _patience(request: Request) -> Patience:
+    given = request.arguments
+    if request.operation == "guard" and "staged" not in given and not given.get("hook"):
+        return "verdict" if "range" in given else "read"
+    return "hook" if request.operation in _HOOKS else "verdict" if request.operation == "audit" else "read"
 
 
 def _doubt(task: Task, is_silent: bool, age_seconds: int) -> str | None:

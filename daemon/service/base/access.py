@@ -26,6 +26,7 @@ from ...index.index import Index
 from ...index.proposals import Proposal
 from ...node.host import Host
 from ...node.node import Node
+from ...node.task import Task
 from ...state.bodies import Bodies
 from ...state.config import Config
 from ...state.keyring import Keyring, clean_agent_name
@@ -97,6 +98,11 @@ class Reader(Records):
     @property
     def scanner(self) -> Scanner:
         return self._node.scanner
+
+    @property
+    def looking(self) -> Task:
+        """The look at the remote's branches."""
+        return self._host.looking
 
     @property
     def state(self) -> Path:

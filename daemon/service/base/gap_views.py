@@ -136,6 +136,8 @@ def why_not_ready(records: Records, gap: Gap) -> str | None:
         case "deferred":
             whose = "it" if record.status == "deferred" or record.defer_until == gap.ready_at else "its parent"
             return f"{whose} is deferred" + (f" until {iso(gap.ready_at)}" if gap.ready_at <= gaps.LATEST_DATE else "")
+        case "in_hand" if place := records.index.in_hand_outside.get(gap.id):
+            return f"a commit says that it fixes it: {place}"
         case "in_hand":
             status = [record.status.replace("_", " ")] if record.status != "open" else []
             assigned = [f"assigned to {record.assignee}"] if record.assignee else []

@@ -1,7 +1,8 @@
 """From what a caller typed to the run, key result, gap or key that it names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from ....ledger.names import clean_key, fold_name, key_hash
 from ....offchain.store import BodyMissing, BodyUnavailable, hex_of
@@ -67,6 +68,16 @@ def known_gap(records: Records, text: str) -> Gap:
     if not (gap := gaps.by_id(records.index, number)):
         raise NotFound(f"there is no gap G{number}")
     return gap
+
+
+def named_gaps(records: Records, words: Iterable[str]) -> list[Gap]:
+    """Words that name no gap are passed over."""
+    found: dict[GapId, Gap] = {}
+    for word in words:
+        with suppress(BadInput, NotFound):
+            gap = known_gap(records, word)
+            found[gap.id] = gap
+    return list(found.values())
 
 
 def known_item(records: Records, text: str) -> Gap | Proposal:

@@ -22,6 +22,12 @@ Other agents work in this repository; WorkLedger keeps you apart. Use its MCP to
 - Committed: `workledger submit ID`. It is done once merged. To stop: `workledger release ID`.
 - Work outside your claims: `workledger gap report TITLE`, and do not do it.
 - A refusal names the holder and your next command. Never bypass the guard."""
+_HOW_TO_FOLLOW = """\
+Other agents work in this repository. This clone follows their ledger: it can read and guard, and cannot claim.
+- Before you start: `workledger who PATH`, `workledger similar TITLE`, `workledger gap list --ready`.
+- Push your branch early: that is how the others see your work.
+- To fix a gap, put `WorkLedger-Fixes: G6` at the end of a commit's message. It closes once that lands.
+- A refusal names the holder. Never bypass the guard."""
 _FREE_EDITS = "A small edit needs no proposal: the guard claims a free file as you edit it."
 _STRICT_EDITS = "Claim every file before you edit it: `workledger amend ID --path P` adds one."
 
@@ -36,9 +42,10 @@ def prime(reader: Reader) -> replies.Primer:
 
     ready = [f"{it.name} {it.record.title}" for it in proposals.ready(index, now, _SHOWN)]
     wanted = unclaimed(reader, _SHOWN)
+    how = _HOW.format(edits=_STRICT_EDITS if reader.settings.strict else _FREE_EDITS)
     lines = [
         _clipped(f"You are {reader.agent}."),
-        _HOW.format(edits=_STRICT_EDITS if reader.settings.strict else _FREE_EDITS),
+        _HOW_TO_FOLLOW if reader.config.follows else how,
         *section("Your work", "list --state live", own=True),
         *_sent_back(reader),
         *_section("Ready", ready, proposals.count_ready(index, now), "ready"),

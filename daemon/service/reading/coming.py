@@ -17,6 +17,7 @@ from ..base.messages import tell
 from ..base.operation import operation
 from ..base.request import Limit
 from ..base.views import page
+from .outside import described, outside_side, outside_work
 from .sides import AttemptSide, attempt_sides, target_side
 
 TARGET = "target"
@@ -33,7 +34,8 @@ def conflicts(reader: Reader, id: str | None = None, limit: Limit = 50) -> repli
     attempts = attempt_sides(reader, proposals.under_way(reader.index, reader.now), target)
     meetings = [it for it in (*_pairs(attempts), *_with_target(attempts, target)) if not asked or asked in it[:2]]
     unseen_ones = (it for it in _with_unseen(reader, attempts) if not asked or asked in it["between"])
-    found = _gravest_first([*_tried(reader, meetings), *unseen_ones])
+    outside = _with_outside(reader, [it for it in attempts if not asked or asked == it.proposal.name])
+    found = _gravest_first([*_tried(reader, meetings), *unseen_ones, *outside])
     return page(found, len(found), limit)
 
 
@@ -66,6 +68,15 @@ def _with_target(attempts: list[AttemptSide], target: Target | None) -> Iterator
     for it in attempts:
         if it.change and it.side and it.side.files and (gained := target_side(it.change, target)):
             yield it.proposal.name, TARGET, it.side, gained
+
+
+def _with_outside(reader: Reader, attempts: list[AttemptSide]) -> Iterator[replies.Coming]:
+    for it in attempts:
+        if it.side and (branches := outside_work(reader, it.side.by_path)):
+            results = trial_merges(reader.worktree, [(it.side, outside_side(reader, branch)) for branch in branches])
+            for branch, findings in zip(branches, results, strict=True):
+                name, other = it.proposal.name, f"the branch {described(reader, branch)}"
+                yield from ({**_view(found, name, other), "between": [name, branch.name]} for found in findings)
 
 
 def _with_unseen(reader: Reader, attempts: list[AttemptSide]) -> Iterator[replies.Coming]:

@@ -1,0 +1,27 @@
+"""Which requests need to know of the remote's branches, and of the trailers that fix gaps."""
+
+from contextlib import suppress
+
+from ...protocol.errors import WorkLedgerError
+from ..service.acceptance.fixes import follow_fixes
+from ..service.base.access import Writer
+from ..service.base.operation import Operation
+from ..service.reading.outside import look_outside
+
+_WAIT_FOR_A_LOOK = ("who", "conflicts", "gap_list", "take", "sync")
+_OFFER_GAPS = ("gap_list", "gap_show", "take", "sync", "status", "ready", "unclaimed", "prime", "start_conversation")
+
+
+def before_request(writer: Writer, operation: Operation) -> list[str]:
+    """Gives a notice for each gap that it closed."""
+    if operation.name in _WAIT_FOR_A_LOOK:
+        with suppress(WorkLedgerError):  # a fault in git or the settings is for the use case to report
+            look_outside(writer)
+    return follow_fixes(writer) if operation.name in _OFFER_GAPS else []
+
+
+def after_request(writer: Writer, operation: Operation) -> None:
+    """While agents are at work, the remote is asked in the background."""
+    if operation.is_activity(writer.request.arguments):
+        with suppress(WorkLedgerError):
+            look_outside(writer, waits=False)
