@@ -67,8 +67,16 @@ class Call:
 
     @property
     def ledger(self) -> Ledger:
-        self._ledger = self._ledger or Ledger(agent=self.arguments.agent)
+        self._ledger = self._ledger or self.connect()
         return self._ledger
+
+    def connect(self, timeout_seconds: float | None = None) -> Ledger:
+        ledger = Ledger(agent=self.arguments.agent, timeout_seconds=timeout_seconds)
+        if not ledger._location.has_ledger:
+            from .progress import show_progress
+
+            show_progress(ledger.state_dir)
+        return ledger
 
 
 class Command:

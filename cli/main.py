@@ -46,6 +46,8 @@ def _run(words: list[str]) -> int:
         as_json, exit_code = call.json, call.exit_code
         if reply and reply.get("stale"):
             call.err.line(Styled(reply["stale"], "yellow"))
+        elif reply and reply.get("followed") and not as_json:
+            call.err.line(Styled(reply["followed"], "dim"))
     except BrokenPipeError:
         raise
     except Exception as raised:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
         Found,
         Gap,
         GapDetail,
-        Holder,
+        Holders,
         Interface,
         Page,
         Proposal,
@@ -59,8 +59,8 @@ class Reading(Connection):
         """Unmet key results, ready gaps and needed keys that no live proposal serves."""
         return self._call("unclaimed", limit=limit)
 
-    def who(self, *paths: str | os.PathLike[str], limit: int = 50) -> Page[Holder]:
-        """The live claims that overlap these paths."""
+    def who(self, *paths: str | os.PathLike[str], limit: int = 50) -> Holders:
+        """The live claims that overlap these paths, and under `outside` the remote's branches that change them."""
         return self._call("who", paths=paths, limit=limit)
 
     def conflicts(self, id: str | None = None, *, limit: int = 50) -> Page[Coming]:

@@ -117,7 +117,7 @@ class Coming(TypedDict):
 
     kind: ConflictKind
     path: str
-    between: list[str]  # two of: a proposal's id, `target`
+    between: list[str]  # two of: a proposal's id, `target`, a remote branch
     symbol: str | None
     message: str
 
@@ -292,6 +292,25 @@ class Holder(TypedDict):
     title: str
     state: State
     builder: str | None
+
+
+class Outside(TypedDict):
+    """A remote branch that belongs to no attempt."""
+
+    branch: str  # as in origin/fix
+    author: str  # of its last commit, as are the title and the time
+    title: str
+    commit: str
+    active_at: str
+    age_seconds: int
+    paths: list[str]  # the first 50 that it changes, of those that were asked about
+    files: int  # how many it changes in all
+    fixes: list[str]  # the gaps that its trailers name
+
+
+class Holders(Page[Holder]):
+    outside: list[Outside]  # newest first, and at most as many as the limit
+    notices: list[str]
 
 
 class Advice(TypedDict):
@@ -494,6 +513,13 @@ class OutsideClaims(TypedDict):
     unclaimed: list[str]
 
 
+class Publication(TypedDict):
+    at: str | None  # when `publish` last worked
+    unpublished_blocks: int
+    error: str | None  # of the last try
+    message: str
+
+
 class Status(Addresses):
     block: int
     agent: str
@@ -507,6 +533,7 @@ class Status(Addresses):
     conflicts: list[Coming]  # of active work with the target; at most 50
     reverted: list[Reverted]  # finished work that may need `reopen`
     landed: list[Landed]  # what this call found merged, and finished
+    published: Publication | None  # None where this machine does not publish
     settings: str  # the copy that applies: a file, or BRANCH:workledger.toml
     unguarded_worktrees: list[str]  # those with no hook, or without one that the main worktree has
     notices: list[str]
@@ -553,7 +580,7 @@ class Anchor(TypedDict):
 
 
 class Fault(TypedDict):
-    kind: str  # state, chain, code, body, index, anchor or rollback
+    kind: str  # state, chain, code, body, index, anchor, rollback or published
     place: str
     message: str
     remedy: str
@@ -562,7 +589,7 @@ class Fault(TypedDict):
 class Audit(TypedDict):
     ok: bool
     faults: list[Fault]
-    checked: dict[str, int]  # blocks, signatures, anchors, events, contracts, bodies and index_events
+    checked: dict[str, int]  # blocks, signatures, anchors, events, contracts, bodies, index_events and published_blocks
     not_checked: list[str]
     notices: list[str]
     anchor: str | None  # of the last block that was looked at
@@ -579,6 +606,17 @@ class Exported(Archived):
     file: str
     bytes: int
     missing: list[str]  # bodies that could not be read
+
+
+class Published(Archived):
+    """`blocks`, `bodies` and `bytes` count what this call sent."""
+
+    remote: str
+    ref: str
+    commit: str
+    bytes: int
+    missing: list[str]  # bodies that could not be read
+    notices: list[str]
 
 
 class Restored(Archived, Addresses):

@@ -10,7 +10,6 @@ from ...agents.hooks import running
 from ...agents.hooks.answers import as_json, passed
 from ...agents.hooks.events import LONGEST_INPUT_BYTES, Event
 from ...agents.hooks.unreachable import CHOICES, warn_or_block, when_unreachable
-from ...client import Ledger
 from ...protocol.errors import BadInput, Failure, Refused, WorkLedgerError
 from ...protocol.programs import GIT_HOOKS, HOOK_FILES
 from ...protocol.variables import VERDICT
@@ -82,7 +81,7 @@ def _verdict(call: Call) -> Reply:
         if given.hook:
             replies = _git_hook(call)
         else:
-            ledger = Ledger(agent=given.agent, timeout_seconds=running.PATIENCE_SECONDS)
+            ledger = call.connect(None if given.range else running.PATIENCE_SECONDS)  # a new clone may need minutes
             replies = [ledger.guard(*given.paths, staged=given.staged, range=given.range, claim=not given.no_claim)]
         for stale in filter(None, (reply.get("stale") for reply in replies)):
             if (given.unreachable or when_unreachable(".")) == "block":

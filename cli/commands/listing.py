@@ -1,5 +1,6 @@
 """The questions that are answered with a list."""
 
+from ...protocol.durations import spoken_age
 from ...protocol.text import few
 from .. import views
 from ..command import FILTERS, LIMIT, Call, Reply, argument, command, filters, whole_number
@@ -66,7 +67,8 @@ def unclaimed(call: Call) -> Reply:
     examples=["who src/fees.py", "who src tests"],
 )
 def who(call: Call) -> Reply:
-    """It lists each live claim on a path, on a folder above it or on anything inside it."""
+    """It lists each live claim on a path, on a folder above it or on anything inside it.
+    Below that are the remote's branches that change the path and belong to no proposal."""
     reply = call.ledger.who(*call.arguments.paths, limit=call.arguments.limit)
     rows = [
         (
@@ -81,6 +83,14 @@ def who(call: Call) -> Reply:
     ]
     empty = f"Nobody holds {few(call.arguments.paths, 3)}."
     views.page(call.out, reply, ("PATH", "HELD AS", "ID", "STATE", "AGENT", "TITLE"), rows, empty)
+    if reply["outside"]:
+        call.out.heading("Outside work")
+        branches = [
+            (it["branch"], it["author"], spoken_age(it["age_seconds"]), few(it["paths"], 2), it["title"])
+            for it in reply["outside"]
+        ]
+        call.out.table(branches, ("BRANCH", "AUTHOR", "AGE", "CHANGES", "LAST COMMIT"))
+    views.notices(call.out, reply)
     return reply
 
 
@@ -91,8 +101,8 @@ def who(call: Call) -> Reply:
     examples=["conflicts", "conflicts P1 --json"],
 )
 def conflicts(call: Call) -> Reply:
-    """It tries to merge each change under way, uncommitted edits too, with the others and
-    with the target. The gravest comes first. It exits 0 whatever it finds."""
+    """It tries to merge each change under way, uncommitted edits too, with the others, with
+    the target and with outside work on the remote. The gravest comes first. It exits 0 whatever it finds."""
     reply = call.ledger.conflicts(call.arguments.id, limit=call.arguments.limit)
     views.coming(call.out, reply["items"])
     if not reply["items"]:

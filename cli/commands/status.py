@@ -38,6 +38,8 @@ def status(call: Call) -> Reply:
     briefing.attention(out, attention if out.verbose else attention[:_ATTENTION_SHOWN], reply["attention"]["total"])
     if unguarded := reply.get("unguarded_worktrees"):
         out.line(Styled("No guard runs in: ", "yellow"), few(unguarded, 3), ". `workledger doctor` gives the fix.")
+    if published := reply["published"]:
+        out.line(Styled(published["message"], "yellow" if published["error"] else "dim"))
     asked = {item["why"] for item in attention}
     views.notices(out, {"notices": [notice for notice in reply["notices"] if notice not in asked]})
     if steps := _next_steps(reply):

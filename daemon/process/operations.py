@@ -2,7 +2,18 @@
 
 from ...ledger import libraries  # noqa: F401 (first, as some use cases import what it does)
 from ..service.acceptance import merge_queue, reopening, verdicts, verifying
-from ..service.admin import auditing, exporting, founding, joining, members, operating, restoring, serving, upgrading
+from ..service.admin import (
+    auditing,
+    exporting,
+    founding,
+    joining,
+    members,
+    operating,
+    publishing,
+    restoring,
+    serving,
+    upgrading,
+)
 from ..service.attempts import leases, scope, submitting
 from ..service.base.operation import operations_in
 from ..service.conversation import after_shell, before_shell, edits, lifecycle, listening
@@ -40,6 +51,7 @@ _MODULES = (
     priming,
     proposals,
     proposing,
+    publishing,
     records,
     reopening,
     restoring,

@@ -105,7 +105,7 @@ def verify(chain: EmbeddedChain) -> list[str]:
 
 @contextmanager
 def extended(path: Path, records: Iterable[BlockRecord]) -> Iterator[EmbeddedChain]:
-    """The chain in `path` with these next blocks, which are stored only if nothing is raised. A new one takes block 0."""
+    """The chain in `path` with its next blocks, which are stored only if nothing is raised. A new one needs all."""
     timestamp = 0
     with closing(EmbeddedChain(path, clock=lambda: timestamp)) as chain, chain.database.in_one_write():
         block, height = chain.database.head(), chain.database.height()

@@ -1,7 +1,7 @@
 """For each line of `FOLDER OPERATION STEP` on standard input, runs the real service in a child that kills itself at
 that step, and prints the step's name, or nothing if the operation ended first.
 
-A step is a git process, a renamed or deleted file, a mined block or a transaction of SQLite, from a new place in the code.
+A step is a git process, a renamed or deleted file, a mined block or an SQLite transaction, from a new line of code.
 """
 
 import os

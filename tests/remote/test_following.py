@@ -41,7 +41,17 @@ def test_a_shallow_clone_reads_and_guards_and_executes_each_block_once(in_proces
     assert bob.check("Other", paths=["other.py"])["ok"]
     assert error_of(bob.check, "Other", paths=["fees.py"]).code == "overlap"
     assert "WorkLedger-Fixes" in bob.prime()["text"]
-    for line in ("status", "ready", "unclaimed", "conflicts", "log", "metrics", "search fees", "member list", "gap list"):
+    for line in (
+        "status",
+        "ready",
+        "unclaimed",
+        "conflicts",
+        "log",
+        "metrics",
+        "search fees",
+        "member list",
+        "gap list",
+    ):
         assert REF in run(bob, line)["followed"], line
     assert bob.audit()["ok"]
 

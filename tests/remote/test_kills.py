@@ -17,7 +17,10 @@ pytestmark = pytest.mark.long
 @pytest.fixture
 def each_kill():
     """Yields each step's name after a kill at it. The folders are put back as they were before each."""
-    command, environment = [sys.executable, Path(__file__).with_name("dying.py")], {"PYTHONPATH": str(CHECKOUT / "tests")}
+    command, environment = (
+        [sys.executable, Path(__file__).with_name("dying.py")],
+        {"PYTHONPATH": str(CHECKOUT / "tests")},
+    )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
     def each(ledger, operation, folders, least):

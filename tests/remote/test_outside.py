@@ -20,7 +20,15 @@ def push(in_process, origin, tmp_path):
         hosted.git("checkout", "--quiet", "-B", branch, start)
         hosted.write(files)
         hosted.git("add", "--all")
-        hosted.git("commit", "--quiet", "--allow-empty", "-m", message, "--author=Hosted <h@x.invalid>", environment=environment)
+        hosted.git(
+            "commit",
+            "--quiet",
+            "--allow-empty",
+            "-m",
+            message,
+            "--author=Hosted <h@x.invalid>",
+            environment=environment,
+        )
         hosted.git("push", "--quiet", "origin", branch)
         return hosted.head
 

@@ -8,7 +8,10 @@ import psutil
 import pytest
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-TOOL_FOLDERS = [CHECKOUT / "node_modules/.bin", *(CHECKOUT / f".tools/{it}/bin" for it in ("kubo", "analysis", "actionlint"))]
+TOOL_FOLDERS = [
+    CHECKOUT / "node_modules/.bin",
+    *(CHECKOUT / f".tools/{it}/bin" for it in ("kubo", "analysis", "actionlint")),
+]
 
 
 def missing(what):

@@ -53,7 +53,9 @@ def as_last_seen(worktree: Path, target: Target) -> Target:
     heads = {name: id for name, id in target.branches.items() if name.startswith(_TRACKED)}
     if look:
         looked_at = f"{_TRACKED}{look.remote}/"
-        moved = {name: id for name, id in heads.items() if not name.startswith(looked_at) or look.before.get(name) != id}
+        moved = {
+            name: id for name, id in heads.items() if not name.startswith(looked_at) or look.before.get(name) != id
+        }
         heads = {name: id for name, id in look.heads.items() if name in heads or name not in look.before} | moved
     seen = replace(target, commit=CommitId(heads.get(_TRACKED + target.name, target.commit)), branches=heads)
     if known and (known[2], known[2].branches) == (seen, heads):

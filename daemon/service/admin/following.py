@@ -20,8 +20,8 @@ from ...state.config import has_lost_config
 from ...state.publication import read_publication, update_publication
 from ..base.access import GUARDING_OPERATIONS, Admin, Writer
 from ..base.operation import Operation
-from ..base.request import Request
 from ..base.remote import published_ref
+from ..base.request import Request
 from .joining import OTHER_WAYS, Named, home_of, join_as_named, named_ledger
 from .staging import staged
 
@@ -76,7 +76,9 @@ def fetch_published(ref: RemoteRef | None) -> Published:
 
 def require_only_reads(operation: Operation) -> None:
     """Before a use case does anything, as `verify` and `land` would go far before their first write."""
-    if (issubclass(operation.access, Writer) and operation.name not in _NEED_NO_WRITE) or operation.name in _LEAD_TO_WRITES:
+    if (
+        issubclass(operation.access, Writer) and operation.name not in _NEED_NO_WRITE
+    ) or operation.name in _LEAD_TO_WRITES:
         raise read_only()
 
 
@@ -159,7 +161,9 @@ def _take_up(admin: Admin, published: Published) -> None:
 
 def _published(ref: RemoteRef, commit: str | None) -> Published:
     if not commit:
-        raise Failure(f"{ref.remote} has no {ref.name}: ask the owner to run `workledger publish`", code="not_published")
+        raise Failure(
+            f"{ref.remote} has no {ref.name}: ask the owner to run `workledger publish`", code="not_published"
+        )
     return Published(ref, commit)
 
 

@@ -58,7 +58,9 @@ def bodies_if_ours(published: Published, chain: EmbeddedChain, core: str) -> set
     published.require_ledger(chain.chain_id, core)
     published.require_signed_by(Contracts(Sender(chain, chain.chain_id), core).call(Call("Core", "owner")))
     if (height := chain.database.height()) < published.head.last_block:
-        message = f"{published.ref} goes on to block {published.head.last_block}, and this machine's chain ends at {height}"
+        message = (
+            f"{published.ref} goes on to block {published.head.last_block}, and this machine's chain ends at {height}"
+        )
         raise Failure(f"{message}: it was rolled back, or another copy has published", code="truncated_history")
     hashes: set[str] = set()
     blocks = published.blocks(lambda part: hashes.update(map(hash_of, part.bodies())))
@@ -74,7 +76,9 @@ def _publish(admin: Admin) -> replies.Published:
     with admin.host.publishing_lock:
         try:
             if not (ref := published_ref(admin.home, admin.settings)):
-                raise BadInput("this repository has no remote to publish to: add one with `git remote add`", code="no_remote")
+                raise BadInput(
+                    "this repository has no remote to publish to: add one with `git remote add`", code="no_remote"
+                )
             return _send(admin, chain, ref)
         except WorkLedgerError as error:
             update_publication(admin.state, error=error.message)

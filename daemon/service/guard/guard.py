@@ -29,6 +29,7 @@ from .branches import Branch, read_copied, read_range
 from .claims import claim_paths, note_work_here, resume
 from .meetings import notes, tell_others
 from .merging import Trial, try_merges
+from .outside import outside_notes
 from .steps import Stage
 from .verdict import Verdict, held_refusal, judge, require_not_forbidden, scope_refusal
 
@@ -119,7 +120,11 @@ def guard(
         if may_write:
             holders += _claim(writer, verdict, reply, may_open=stage == "edit" and not is_person, may_take=hook)
         running = [it for it in map(writer.proposal, holders) if it.phase in ("building", "submitted")]
-        reply["notices"] += [*notes(writer, trial.meetings, running), *trial.notices]
+        reply["notices"] += [
+            *notes(writer, trial.meetings, running),
+            *trial.notices,
+            *outside_notes(writer, step, branch.files),
+        ]
         if claim:
             tell_others(writer, trial.meetings, running)
         for proposal in running if may_write else []:

@@ -22,7 +22,9 @@ def outside_notes(reader: Reader, step: Step, written: set[str]) -> list[str]:
         return []
     # The caller's own branch, as it was last pushed, is no other work.
     own = {commit.id for commit in change.commits} | {commit.authorship for commit in change.commits}
-    branches = [it for it in branches if it.short_name != change.branch and own.isdisjoint((it.tip.id, it.tip.authorship))]
+    branches = [
+        it for it in branches if it.short_name != change.branch and own.isdisjoint((it.tip.id, it.tip.authorship))
+    ]
     sides = {branch: outside_side(reader, branch) for branch in branches[:_MOST_TRIED]}
     before, after = sides_around(step, change, target)
     notes = []

@@ -17,6 +17,7 @@ from ..acceptance.reopening import recently_reverted
 from ..base.access import Reader, Records, Writer
 from ..base.gap_views import source_view
 from ..base.operation import operation
+from ..base.remote import publication_view, warn_of_readers
 from ..base.request import Limit
 from ..base.views import names, page, proposal_view, run_view
 from ..reading.attempts import attempts_at
@@ -51,8 +52,14 @@ def status(writer: Writer) -> replies.Status:
         "landed": look.finished,
         "reverted": recently_reverted(writer),
         "unguarded_worktrees": unguarded_worktrees(str(writer.home)),
+        "published": publication_view(writer),
         "settings": writer.applied_settings.source,
-        "notices": [*_circumstances(writer), *standing_notices(writer), *look.questions.values()],
+        "notices": [
+            *_circumstances(writer),
+            *warn_of_readers(writer),
+            *standing_notices(writer),
+            *look.questions.values(),
+        ],
     }
 
 

@@ -166,7 +166,9 @@ def _of_no_attempt(reader: Reader, branches: list[Unmerged], most: int | None = 
 
 def _within(branch: Unmerged, paths: Sequence[str] | None) -> list[str]:
     starts = tuple(f"{path.partition(SYMBOL)[0].casefold()}/" for path in paths or ())
-    return [it for it in branch.change.committed if not starts or "./" in starts or f"{it.casefold()}/".startswith(starts)]
+    return [
+        it for it in branch.change.committed if not starts or "./" in starts or f"{it.casefold()}/".startswith(starts)
+    ]
 
 
 def _view(reader: Reader, branch: Unmerged, paths: Sequence[str] | None) -> replies.Outside:
@@ -174,7 +176,7 @@ def _view(reader: Reader, branch: Unmerged, paths: Sequence[str] | None) -> repl
     return {
         "branch": branch.name,
         "author": shorten(branch.tip.author, 200),
-        "title": shorten(branch.tip.authorship.partition(" ")[2], 200),
+        "title": shorten(branch.tip.subject, 200),
         "commit": branch.tip.id,
         "active_at": iso(active_at),
         "age_seconds": reader.now - active_at,

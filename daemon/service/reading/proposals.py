@@ -16,6 +16,7 @@ from ..base.lookups import known_run
 from ..base.operation import Json, operation
 from ..base.request import Limit, required_text
 from ..base.views import nearest_work, page, proposal_view
+from .outside import look_notices, outside_views
 
 State = Literal["waiting", "ready", "building", "submitted", "done", "stuck", "withdrawn", "live"]
 
@@ -41,7 +42,7 @@ def ready(records: Records, limit: Limit = 50) -> replies.ReadyWork:
 
 
 @operation("who")
-def who(reader: Reader, paths: list[str], limit: Limit = 50) -> replies.Page[replies.Holder]:
+def who(reader: Reader, paths: list[str], limit: Limit = 50) -> replies.Holders:
     if not paths:
         raise BadInput("name at least one path")
     limits.require_at_most(len(paths), limits.PATHS, "paths", "ask about their folders")
@@ -52,7 +53,12 @@ def who(reader: Reader, paths: list[str], limit: Limit = 50) -> replies.Page[rep
         if not reader.rules.is_shared(path)
         for claim in claims.overlapping(reader.index, reader.rules.hashed(path))
     ]
-    return page([_holder_view(reader, *pair) for pair in held[: limit or None]], len(held))
+    return {
+        "items": [_holder_view(reader, *pair) for pair in held[: limit or None]],
+        "total": len(held),
+        "outside": outside_views(reader, limit, asked)["items"],
+        "notices": look_notices(reader),
+    }
 
 
 @operation("cat")
