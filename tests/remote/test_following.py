@@ -67,8 +67,8 @@ def test_a_shallow_clone_reads_and_guards_and_executes_each_block_once(in_proces
 def test_every_write_is_refused_with_the_ways_on(ada, clone):
     bob = clone().api("bob")
     before = bob.anchor()["anchor"]
-    writes = "propose X --path x.py|take G1|take --any|gap report X|gap close G1|note P1 -m x|cancel P1|withdraw P1"
-    for line in [*writes.split("|"), "upgrade", "publish", "sync", f"member add 0x{'1' * 40}"]:
+    writes = "propose X --path x.py|take G1|take --any|gap report X|gap close G1|note P1 x|cancel P1|withdraw P1"
+    for line in [*writes.split("|"), "upgrade", "publish", "sync", "land", "verify P1", f"member add 0x{'1' * 40}"]:
         error = error_of(run, bob, line)
         assert (error.code, error.exit_code) == ("read_only", 3), line
         assert all(way in error.message for way in ("workledger join URL", "--rpc", "WorkLedger-Fixes")), line

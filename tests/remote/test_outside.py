@@ -115,6 +115,6 @@ def test_a_trailer_puts_a_gap_in_hand_and_closes_it_once_it_lands(in_process, pu
     assert hosted.head in ada.gap("G1")["close_reason"]
     assert [it["state"] for it in ada.gaps()["items"]] == ["closed", "open", "open"]
 
-    ada.reopen_gaps("G1")
+    ada.reopen_gaps(["G1"])
     push("main", {"later.txt": "1\n"})
     assert ids(ada.gaps(ready=True)) == ["G1", "G2", "G3"]

@@ -70,7 +70,8 @@ def source_view(records: Records, gap: Gap) -> replies.Origin:
 def gap_detail(records: Records, gap: Gap) -> replies.GapDetail:
     """A body that cannot be read is listed, and spoils nothing else."""
     problems: list[str] = []
-    body_text, notes = None, []
+    notes: list[replies.Note] = []
+    body_text = None
     try:
         body_text = records.bodies.text(gap.record.body)
     except Failure as failure:

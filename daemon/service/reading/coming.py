@@ -75,8 +75,10 @@ def _with_outside(reader: Reader, attempts: list[AttemptSide]) -> Iterator[repli
         if it.side and (branches := outside_work(reader, it.side.by_path)):
             results = trial_merges(reader.worktree, [(it.side, outside_side(reader, branch)) for branch in branches])
             for branch, findings in zip(branches, results, strict=True):
-                name, other = it.proposal.name, f"the branch {described(reader, branch)}"
-                yield from ({**_view(found, name, other), "between": [name, branch.name]} for found in findings)
+                for finding in findings:
+                    view = _view(finding, it.proposal.name, f"the branch {described(reader, branch)}")
+                    view["between"][1] = branch.name
+                    yield view
 
 
 def _with_unseen(reader: Reader, attempts: list[AttemptSide]) -> Iterator[replies.Coming]:
