@@ -155,6 +155,6 @@ def test_a_restore_that_was_killed_can_be_repeated(ledger, clone, exported, monk
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("workledger.daemon.service.admin.restoring.write_config", die)
+        patch.setattr("workledger.daemon.service.admin.staging.write_config", die)
         clone.api().restore(exported)
     assert clone.api().restore(exported)["anchor"] == ledger.api().anchor()["anchor"]
