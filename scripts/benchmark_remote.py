@@ -128,9 +128,7 @@ def hooks(branches: int, runs: int) -> float:
     with hooked(0) as without, hooked(branches) as among:
         rounds = [(without("own.txt"), among("own.txt"), among("busy.txt")) for _ in range(runs + 3)][3:]
     alone, apart, busy = (statistics.median(times) * 1000 for times in zip(*rounds, strict=True))
-    print(
-        f"warm edit hook: {alone:.1f} ms; among {branches:,} branches {apart:.1f} ms ({apart / alone:.2f} times)"
-    )
+    print(f"warm edit hook: {alone:.1f} ms; among {branches:,} branches {apart:.1f} ms ({apart / alone:.2f} times)")
     print(f"on a file that one in a hundred of them change: {busy:.1f} ms ({busy / alone:.2f} times)")
     return apart / alone
 
