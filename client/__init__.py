@@ -1,25 +1,24 @@
 """The Python API. Public: the names below, and the reply types in `workledger.client.replies`."""
 
 from ..protocol.errors import BadInput, Failure, NotFound, Refused, WorkLedgerError
-from .backlog import Backlog
-from .building import Building
-from .guarding import Guarding
-from .history import History
-from .landing import Landing
-from .network import Network
-from .operating import Operating
-from .proposing import Proposing
-from .reading import Reading
-from .runs import Runs
-from .task_id import TaskId
 
 __all__ = ["BadInput", "Failure", "Ledger", "NotFound", "Refused", "TaskId", "WorkLedgerError"]
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .ledger import Ledger
+    from .task_id import TaskId
+else:
 
-class Ledger(Proposing, Building, Landing, Guarding, Reading, Runs, Network, Operating, Backlog, History):
-    """A repository's ledger, as one agent sees it.
+    def __getattr__(name: str) -> type:
+        """Loads the classes on first use: the hooks need only `connection`, and run around every shell command."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from .ledger import Ledger
+        from .task_id import TaskId
 
-    >>> ledger = Ledger(agent="ada")
-    >>> ledger.propose("Fee logic", paths=["contracts/Fees.sol"])["id"]
-    'P1'
-    """
+        globals().update(Ledger=Ledger, TaskId=TaskId)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

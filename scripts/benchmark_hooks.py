@@ -32,6 +32,8 @@ def time_hooks(folder: Path, runs: int) -> dict[str, float]:
         return time_process(["sh", "-c", command], folder, json.dumps(payload | {"cwd": str(folder)}).encode())
 
     os.environ["PATH"] = f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"
+    opening = {"session_id": "one", "cwd": str(folder), "tool_input": {"file_path": "idle.py"}}
+    time_process(["sh", "-c", command], folder, json.dumps(opening).encode())  # the idle agent has work in hand
     rounds = [
         {
             "python -c pass": time_process([sys.executable, "-c", "pass"], folder),

@@ -8,6 +8,7 @@ import sys
 import pytest
 from support.networks import clone_of
 from support.project import PROGRAM
+from support.tools import CHECKOUT
 from workledger.agents.hooks.events import Event
 from workledger.protocol.programs import HOOK_FILES
 
@@ -181,6 +182,19 @@ def test_the_edit_hook_imports_nothing_heavy(guarded, shell):
     modules = set(finished.stdout.split())
     assert "workledger.agents.hooks" in modules
     assert not modules & {"typing", "pathlib", "subprocess", "tomllib", "pydantic", "dataclasses"}
+
+
+def test_an_idle_shell_hook_loads_neither_the_python_api_nor_any_slow_module(guarded):
+    script = "import sys; from workledger.agents.hooks.running import main; main('claude'); print(*sys.modules)"
+    script = f"import sys, types; sys.modules['workledger'] = it = types.ModuleType(''); it.__path__ = ['.']; {script}"
+    call = {"session_id": "idle", "cwd": str(guarded.path), "tool_name": "Bash", "tool_input": {"command": "ls"}}
+    # Without `site`, in which an editable install imports the slow modules by itself.
+    finished = subprocess.run(
+        [sys.executable, "-S", "-c", script], cwd=CHECKOUT, input=json.dumps(call), capture_output=True, text=True
+    )
+    modules = set(finished.stdout.split())
+    assert "workledger.client.transport" in modules and "workledger.agents.hooks.unreachable" not in modules
+    assert not modules & {"re", "enum", "json", "typing", "collections", "workledger.client.ledger"}
 
 
 def test_three_unnamed_agents_in_one_checkout_are_kept_apart(guarded, shell, tmp_path):
