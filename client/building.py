@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from .replies import Briefing, Landed, OutsideClaims, Page, Proposal, Taken, Verdict
+    from .replies import Landed, OutsideClaims, Page, Proposal, Submitted, Taken, Verdict
 
 
 class Building(Connection):
@@ -61,7 +61,7 @@ class Building(Connection):
         sources: Sequence[str] = (),
         attempt: int | None = None,
         result: str | os.PathLike[str] | None = None,
-    ) -> Briefing:
+    ) -> Submitted:
         """Reports a commit, by default HEAD, as the milestone's result. `sources` names an interface's files.
 
         `result` is a ResultManifest's file. Its artifacts are looked for from the worktree's root.

@@ -226,6 +226,7 @@ class Taken(Briefing):
 
 class Submitted(Briefing):
     notices: list[str]
+    conflicts: list[Coming]  # with the target
 
 
 class Proposed(Proposal):

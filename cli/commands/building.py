@@ -69,7 +69,10 @@ def submit(call: Call) -> Reply:
     views.headline(out, "Submitted", reply)
     out.fields([*briefing.submission(out, reply), ("problem", reply["problems"])])
     views.notices(out, reply)
-    if reply["required_checks"]:
+    views.coming(out, reply["conflicts"])
+    if any(it["kind"] == "conflict" for it in reply["conflicts"]):
+        out.commands("Merge or rebase on the target, resolve that, then:", [f"workledger submit {reply['id']}"])
+    elif reply["required_checks"]:
         out.commands("Once it is merged, its checks must pass:", [f"workledger verify {reply['id']}"])
     elif reply["milestone"] == 0:
         out.commands("Another agent publishes the interface with:", [f"workledger accept {reply['id']}"])

@@ -169,7 +169,7 @@ def test_a_conflict_with_the_target_is_said_early_and_is_nobody_elses_fault(in_p
     assert "P1 and the target both change the same lines" in told and ada.messages() == []
     assert Agent(in_process, "eve").change("route") == []
     ada.commit()
-    for reply in (ada.api.show("P1"), ada.api.status()):
+    for reply in (ada.api.show("P1"), ada.api.status(), ada.api.submit("P1")):
         assert [(it["kind"], it["between"]) for it in reply["conflicts"]] == [("conflict", ["P1", "target"])]
     assert ada.api.conflicts()["total"] == 1
 

@@ -24,6 +24,7 @@ from ..base.operation import Json, operation
 from ..base.request import AttemptNumber
 from ..base.scope import scope_of
 from ..reading.briefing import briefing
+from ..reading.coming import with_target
 from .interfaces import submitted_interfaces
 
 
@@ -45,7 +46,7 @@ def submit(
         check_result(writer, proposal, result, result_place)
     if _was_submitted_for_it(writer, proposal, number):
         notice = f"{proposal.name} was found on the target and submitted for you: it is {proposal.state}"
-        return {**briefing(writer, proposal), "notices": [notice]}
+        return {**briefing(writer, proposal), "notices": [notice], "conflicts": []}
     built = _describe(writer, proposal, number, commit)
     change = built and fingerprint(built)
     named = change.commit if change and commit else None
@@ -71,7 +72,8 @@ def submit(
     notices = _notices(writer, proposal, change, doubts)
     if result and result["attempt"] != number:
         notices.append(f"the result says that it is of attempt {result['attempt']}, and this is attempt {number}")
-    return {**briefing(writer, writer.proposal(proposal.id)), "notices": notices}
+    submitted = writer.proposal(proposal.id)
+    return {**briefing(writer, submitted), "notices": notices, "conflicts": with_target(writer, [submitted])}
 
 
 def _require_its_worktree(writer: Writer, proposal: Proposal) -> None:
