@@ -7,16 +7,26 @@ import sys
 from .command import Command
 
 GROUPS: dict[str, dict[str, tuple[str, str]]] = {
-    "Start": {
+    "Every day": {
         "init": ("operating", "Create this repository's ledger"),
-        "demo": ("demo", "Play the main job in a scratch repository"),
         "setup": ("integration", "Connect agent programs and git to the ledger"),
         "doctor": ("doctor", "Check that the guard really runs, for each program and worktree"),
+        "status": ("status", "What is going on, and what needs attention"),
+        "board": ("board", "See the ledger in a browser"),
+        "ready": ("listing", "List the work that can be taken now"),
+        "show": ("showing", "Show a proposal, gap or run"),
+        "who": ("listing", "Say who holds these paths"),
+        "propose": ("proposing", "Claim what a piece of work will touch and build"),
+        "take": ("building", "Start on a proposal or gap"),
+        "submit": ("building", "Report a commit as your result"),
+        "land": ("landing", "Merge, check, push and accept submitted work"),
+    },
+    "Start": {
+        "demo": ("demo", "Watch three scripted agents share a scratch repository"),
         "import": ("backlog", "Bring in a backlog from another tracker"),
         "help": ("help", "Explain a command"),
     },
     "Claim work": {
-        "propose": ("proposing", "Claim what a piece of work will touch and build"),
         "check": ("proposing", "Give the verdict that propose would, and write nothing"),
         "amend": ("proposing", "Change a proposal or gap"),
         "note": ("tending", "Leave a note on a proposal or gap"),
@@ -25,24 +35,17 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "gap": ("gaps", "Keep the backlog: report, list, defer, close or reopen"),
     },
     "Look": {
-        "status": ("status", "What is going on, and what needs attention"),
         "list": ("listing", "List proposals"),
-        "show": ("showing", "Show a proposal, gap or run"),
-        "ready": ("listing", "List the work that can be taken now"),
         "unclaimed": ("listing", "List the work that is wanted and not yet proposed"),
-        "who": ("listing", "Say who holds these paths"),
         "conflicts": ("listing", "List the merge conflicts that are coming"),
         "search": ("listing", "Find exact words in proposals and gaps"),
         "similar": ("listing", "Find the work that is nearest to a text"),
         "interface": ("showing", "Print a published interface"),
         "log": ("listing", "List the latest events"),
         "cat": ("showing", "Print a stored body by its hash"),
-        "board": ("board", "See the ledger in a browser"),
     },
     "Build": {
-        "take": ("building", "Start on a proposal or gap"),
         "renew": ("building", "Extend your lease"),
-        "submit": ("building", "Report a commit as your result"),
         "release": ("building", "Hand work back"),
         "fail": ("building", "End your attempt as a failure"),
         "cancel": ("building", "End someone else's attempt"),
@@ -52,7 +55,6 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "sync": ("judging", "Finish submitted work that has been merged"),
         "verify": ("judging", "Run the repository's checks, then approve or reject"),
         "approve": ("judging", "Approve a submission before it is merged"),
-        "land": ("landing", "Merge, check, push and accept submitted work"),
         "accept": ("judging", "Accept a submission that has landed"),
         "reject": ("judging", "Send a submission back"),
         "reopen": ("judging", "Take finished work back, as after a revert"),

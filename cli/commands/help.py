@@ -11,6 +11,7 @@ from ..registry import COMMANDS, GROUPS
 
 _FIRST_STEPS = [
     "init",
+    "setup claude git",
     "propose 'Fee logic' --path src/fees.py --take",
     "submit P1",
     "status",

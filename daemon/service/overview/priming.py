@@ -69,7 +69,8 @@ def _sent_back(reader: Reader) -> list[str]:
 def _line(records: Records, proposal: Proposal) -> str:
     agent = records.index.name_of(proposal.answerable)
     claims = ", ".join((proposal.record.paths or proposal.record.keys)[:8])
-    return f"{proposal.name} {proposal.state} ({shorten(agent, 20)}) {shorten(proposal.record.title, 36)}: {claims}"
+    line = f"{proposal.name} {proposal.state} ({shorten(agent, 20)}) {shorten(proposal.record.title, 36)}"
+    return f"{line}: {claims}" if claims else line
 
 
 def _section(title: str, lines: list[str], total: int, more: str) -> list[str]:
