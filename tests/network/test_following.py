@@ -26,6 +26,7 @@ LOGS, SEND = "eth_getLogs", "eth_sendRawTransaction"
 
 def contents(index):
     tables = index.column("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'similar%'")
+    tables = [table for table in tables if not table.startswith("text_search_")]  # SQLite's own, which keep history
     found = {table: sorted(map(tuple, index.rows(f"SELECT * FROM {table}")), key=repr) for table in tables}
     return found | {"similar": sorted(map(tuple, index.rows("SELECT id, title, body FROM similar_items")))}
 
