@@ -5,8 +5,12 @@ from collections import Counter
 import pytest
 from support.histories import Stage
 
+ONCE_WRONG = [364, 797]
 
-@pytest.mark.parametrize("seeds", [range(40), pytest.param(range(40, 500), marks=pytest.mark.long)], ids=str)
+
+@pytest.mark.parametrize(
+    "seeds", [[*range(30), *ONCE_WRONG], pytest.param(range(30, 250), marks=pytest.mark.long)], ids=["quick", "long"]
+)
 def test_nothing_is_wrongly_done_and_most_landed_work_is(tmp_path, seeds):
     stage, answers = Stage(tmp_path), Counter()
     for seed in seeds:

@@ -75,12 +75,13 @@ def search(worktree: Path, changes: Sequence[Sought], target: Target) -> list[Fi
     known = {it: memory.answers.get(it.key, it) for it in searches}
     fresh = [it for it in searches if known[it] is it and it.touched]
     lines |= read_lines(worktree, (blob for it in fresh for blob in it.quietest.blobs()))
-    fresh = [it for it in fresh if it.carriers or it.quietest.leaves_a_trace() or (len(it.touched) > 1 and it.is_close)]
+    fresh = [it for it in fresh if it.is_named or it.quietest.leaves_a_trace() or (len(it.touched) > 1 and it.is_close)]
     lines |= read_lines(worktree, (blob for it in fresh for part in it.parts for blob in part.blobs()))
-    return [
-        memory.keep(it.key, it.conclude() if it in fresh or not it.touched else None) if known[it] is it else known[it]
-        for it in searches
-    ]
+    for each in (it for it in searches if known[it] is it):
+        known[each] = each.conclude() if each in fresh or not each.touched else None
+        if each not in fresh or all(part.is_legible for part in each.parts):  # else a fetch may tell more
+            memory.keep(each.key, known[each])
+    return [known[it] for it in searches]
 
 
 class _Search:
@@ -88,7 +89,10 @@ class _Search:
         self.worktree, self.history, self.change, self.since = worktree, history, change, since
         self.parts = [Part(half, change.pieces.get(half.path), lines) for it in change.edits for half in halves(it)]
         self.is_merged = change.commit in history.arrivals
-        named = [*(it.id for it in history.marked.get(change.mark or "", ())), *[change.commit] * self.is_merged]
+        named = [it.id for it in history.marked.get(change.mark or "", ())]
+        # A submitted commit that is itself a step may be anybody's, which its builder has only pulled.
+        if self.is_merged and not history.is_step(history.graph.commits[change.commit]):
+            named.append(change.commit)
         # The steps that say that they bring it.
         self.carriers = sorted({step for id in named if (step := history.arrivals[id]) >= since})
 
@@ -99,6 +103,11 @@ class _Search:
             if is_cut:  # a shallow clone's first commit adds every file that there is
                 part.versions[0] = GONE
             part.follow(touches, self.since, paths)
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the target has its commit or its trailer."""
+        return self.is_merged or bool(self.carriers)
 
     @cached_property
     def touched(self) -> list[Part]:
@@ -144,7 +153,8 @@ class _Search:
         if not self.parts:
             return Landing("merged", self.change.commit) if self.is_merged else None
         if not self.steps:
-            return self._unclear("none of its change came with it", self.carriers[-1]) if self.is_merged else None
+            step = self.history.arrivals.get(self.change.commit)
+            return None if step is None else self._unclear("none of its change came with it", step)
         whole = [step for step in self.steps if self.held(step) == self.size and self.held(step - 1) < self.size]
         if whole:
             arrival, landing = whole[-1], self._whole_landing(whole[-1])
@@ -176,7 +186,7 @@ class _Search:
         if not all(step in part.versions and part.is_legible for part in lacking):
             return False
         drafts = self._drafts()
-        if drafts is None or (not self.is_merged and self._is_copy_of_a_part(step)):
+        if drafts is None or (not self.is_merged and self._is_not_the_last_version(step)):
             return False
         for part in lacking:
             written = set(part.lines_at(step)).difference(part.lines_at(step - 1), part.change.before, drafts)
@@ -202,11 +212,14 @@ class _Search:
         lines = read_lines(self.worktree, blobs)
         return {line for blob in blobs for line in lines.get(blob or "", ())}
 
-    def _is_copy_of_a_part(self, step: int) -> bool:
-        """A cherry-pick of one commit, or a merge of some, names the attempt as a squash of them all does."""
+    def _is_not_the_last_version(self, step: int) -> bool:
+        """A merge or a copy of some of its commits, or what it was built on, names the attempt as a squash does."""
         commit, own = self.history.steps[step], self._own_commits or []
-        is_copy = any(it.authorship == commit.authorship for it in own)
-        return len(commit.parents) > 1 or (is_copy and len(self.history.off_target(self.change.commit)) > 1)
+        is_beneath = any(self.history.arrivals.get(parent, -1) >= step for it in own for parent in it.parents)
+        is_older = commit.committed_at < self.history.graph.commits[self.change.commit].committed_at
+        return (
+            len(commit.parents) > 1 or is_beneath or is_older or any(it.authorship == commit.authorship for it in own)
+        )
 
     def _partial(self) -> Finding:
         best = max(self.steps, key=self.held)
@@ -218,7 +231,7 @@ class _Search:
             else:
                 return self._unclear("this clone lacks the commits to compare it with: fetch them", self.steps[-1])
         has_new_lines = any(part.change.new_lines.intersection(part.lines_at(best)) for part in self.touched)
-        if self.carriers or (has_new_lines and 2 * self.held(best) > self.size):
+        if self.is_named or (has_new_lines and 2 * self.held(best) > self.size):
             lacking = [part.edit.path for part in self.parts if part.held(part.at(best)) < part.change.size]
             others = f" and {len(lacking) - 1} more" if len(lacking) > 1 else ""
             step = self.carriers[-1] if self.carriers else best
@@ -242,7 +255,7 @@ class _Search:
         ]
         commit, is_mostly_gone = self.history.steps[arrival].id, 2 * self.held(last) <= arrived
         for step, part in losses:
-            if (is_mostly_gone or step not in self.carriers) and part.is_taken_back_at(step):
+            if (is_mostly_gone or step not in self.carriers) and self._is_taken_back(part, step):
                 undoer = self.history.steps[step].id
                 return Unclear(
                     f"{undoer[:10]} took back its change to {part.edit.path}",
@@ -253,6 +266,9 @@ class _Search:
             why = f"{self.history.steps[others[-1]].id[:10]} has replaced most of it"
             return Unclear(why, commit, once=landing if isinstance(landing, Landing) else None)
         return None
+
+    def _is_taken_back(self, part: Part, step: int) -> bool:
+        return self.history.steps[step].subject.startswith('Revert "') or part.is_taken_back_at(step)
 
     def _landing(self, how: Literal["squashed", "rebased", "trailer"], step: int) -> Landing:
         return Landing("merged", self.change.commit) if self.is_merged else Landing(how, self.history.steps[step].id)

@@ -99,7 +99,11 @@ class Part:
         return self.change.before
 
     def is_taken_back_at(self, step: int) -> bool:
-        return self.change.is_taken_back(self.lines_at(step - 1), self.lines_at(step))
+        """Going back to the lines of an earlier version on the target counts too."""
+        earlier, later = self.lines_at(step - 1), self.lines_at(step)
+        gained = set(later).difference(earlier, self.change.after)
+        past = (self.lines_at(number) for number in self._steps if number < step)
+        return self.change.is_taken_back(earlier, later) or not all(map(gained.isdisjoint, past))
 
     def leaves_a_trace(self) -> bool:
         """A quick test, as a busy file has many versions: whether one of them has any of its new lines."""

@@ -88,7 +88,8 @@ def _changes(repository: Path, attempt: Attempt, head: str | None, target: Targe
     history = history_of(repository, target.commit, *target.heads, *filter(None, [head]))
     pending = of_commit(place, head, target, origin) if head else None
     is_this_work = pending and (_is_marked(pending, origin) or any(map(origin.claims, pending.committed)))
-    changes = [as_built(place, head if head and is_this_work else target.commit, target, origin)]
+    built = as_built(place, head if head and is_this_work else target.commit, target, origin)
+    changes = [replace(built, head=built.commits[-1].id)] if built.commits else []
     for name, tip in target.branches.items() if history.has_marked_elsewhere(origin.mark) else ():
         # A pushed branch may be an older version of the local one.
         if name.startswith("refs/heads/") or f"refs/heads/{target.short_name(name)}" not in target.branches:
