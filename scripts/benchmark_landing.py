@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from edit_hook import EditHook
 from measuring import PROGRAM, daemon_process, git, machine, scratch_ledger
 from workledger.client import Ledger
 
@@ -98,8 +99,8 @@ def text_of(file: int, values: dict[int, str]) -> str:
 
 
 class Meter:
-    def __init__(self, team: Team, runs: int) -> None:
-        self.team, self.runs, self.trace = team, runs, team.main.with_name("trace")
+    def __init__(self, team: Team, hook: EditHook, runs: int) -> None:
+        self.team, self.hook, self.runs, self.trace = team, hook, runs, team.main.with_name("trace")
         self.new_files = iter(range(team.files - 1, 0, -1))
         os.environ["GIT_TRACE"] = str(self.trace)
         self.restart()
@@ -135,16 +136,14 @@ class Meter:
     def edit(self, file: int, *, is_refused: bool = False) -> None:
         folder, old = self.team.worktree(0), f"def step_{file}_1():\n"
         path, new = folder / name_of(file), f"{old}    print({self.team.random.random()})\n"
-        tool_input = {"file_path": str(path), "old_string": old, "new_string": new}
-        event = {"hook_event_name": "PreToolUse", "cwd": str(folder), "tool_name": "Edit", "tool_input": tool_input}
-        answer = self.run(folder, "guard", "--hook", "claude", input=json.dumps(event))
-        assert ('"deny"' in answer) == is_refused and "not checked" not in answer, answer
+        answer = self.hook.ask(folder.name, folder, name_of(file), old_string=old, new_string=new)
+        assert answer.is_blocked == is_refused, answer
         if not is_refused:
             path.write_text(path.read_text().replace(old, new))
 
-    def run(self, folder: Path, *arguments: str, input: str = "") -> str:
+    def run(self, folder: Path, *arguments: str) -> str:
         command = [PROGRAM, *arguments, "--as", self.team.worktree(0).name]
-        return subprocess.run(command, cwd=folder, input=input, text=True, check=True, stdout=subprocess.PIPE).stdout
+        return subprocess.run(command, cwd=folder, text=True, check=True, stdout=subprocess.PIPE).stdout
 
     def _cpu_seconds(self) -> float:
         return sum(self.daemon.cpu_times()[:4]) + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
@@ -152,11 +151,11 @@ class Meter:
 
 def measure(scale: float, runs: int) -> None:
     with scratch_ledger() as main:
-        team = Team(main, scale)
+        team, hook = Team(main, scale), EditHook.install(main)
         team.create_files()
         team.start_agent(0)
         blocker = Ledger(main, "owner").propose("Held", paths=[name_of(team.worktrees + 1)])["id"]
-        meter = Meter(team, runs)
+        meter = Meter(team, hook, runs)
         quiet = dict(meter.repeated())
         Ledger(main, "owner").withdraw(blocker)
         for number in range(1, team.worktrees):

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ...protocol import limits
-from .objects import read_blobs
+from .objects import read_blobs, read_objects
 from .target import ask
 
 
@@ -37,8 +37,16 @@ def blob_of(repository: Path, id: str) -> Blob:
 
 @lru_cache(maxsize=1024)
 def blob_at(repository: Path, commit: str, path: str) -> Blob | None:
-    id = ask(repository, "rev-parse", "--quiet", "--verify", f"{commit}:{path}")
-    return blob_of(repository, id) if id else None
+    if "\n" in path or "\r" in path:  # a batch cannot name it
+        id = ask(repository, "rev-parse", "--quiet", "--verify", f"{commit}:{path}")
+        return blob_of(repository, id) if id else None
+    [found] = read_objects(repository, [f"{commit}:{path}"])
+    if not found:
+        return None
+    blob = blob_of(repository, found.id)
+    if found.kind == "blob":
+        blob.known = _bounded(found.content)
+    return blob
 
 
 def read_all(blobs: Iterable[Blob]) -> None:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from ...protocol.git import git_bytes
 from ...protocol.identifiers import CommitId
+from .graph import History, edits_of, marks_in
+from .objects import paths_of
 from .target import ask
 
 
@@ -13,13 +15,9 @@ from .target import ask
 class Commit:
     id: CommitId
     authored_at: int
-    message: str
+    authorship: str  # the author's date and the subject, which a rebase keeps
+    marks: frozenset[str]  # the values of its trailers
     files: list[str]
-
-    @property
-    def authorship(self) -> str:
-        """The author's date and the subject, which a rebase keeps."""
-        return f"{self.authored_at} " + " ".join(self.message.strip().partition("\n\n")[0].splitlines())
 
 
 def read_commits(worktree: Path, *revisions: str) -> list[Commit]:
@@ -30,10 +28,20 @@ def read_commits(worktree: Path, *revisions: str) -> list[Commit]:
     for entry in re.split(r"\0\0(?=[0-9a-f]{40,64} \d+ )", output)[1:]:
         header, *files = entry.split("\0")
         id, authored_at, message = header.split(" ", 2)
-        commits.append(
-            Commit(CommitId(id), int(authored_at), message, [name for file in files if (name := file.lstrip("\n"))])
-        )
+        authorship = f"{authored_at} " + " ".join(message.strip().partition("\n\n")[0].splitlines())
+        names = [name for file in files if (name := file.lstrip("\n"))]
+        commits.append(Commit(CommitId(id), int(authored_at), authorship, marks_in(message), names))
     return commits
+
+
+def commits_off_target(worktree: Path, history: History, head: str) -> list[Commit]:
+    """As `read_commits`, from what is remembered, and a merge lists no files. `head` must be loaded."""
+    commits = history.off_target(head)
+    edits = edits_of(worktree, commits)
+    return [
+        Commit(CommitId(it.id), int(it.authorship.split()[0]), it.authorship, it.marks, list(paths_of(edits[it.id])))
+        for it in reversed(commits)
+    ]
 
 
 def merge_base(worktree: Path, *commits: str) -> str | None:

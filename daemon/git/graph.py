@@ -5,7 +5,9 @@ import threading
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from ...protocol.git import git_bytes
 from .objects import Edit, diffs, memory_of
@@ -78,27 +80,33 @@ class Graph:
         self.commits.update(read)
 
 
+class _Examined(NamedTuple):
+    steps: range
+    touches: dict[str, list[tuple[int, Edit]]]
+    latest: dict[str, int]  # for each file and folder, with its case folded, the last step that changed it
+
+
 class History:
     """The target as of one commit. Its *steps* are its first parents, oldest first: a merge is all that it brought."""
 
     def __init__(self, graph: Graph, tip: str | None) -> None:
+        """It starts from what is known of an earlier tip, if the target has only moved forward since."""
         self.graph, self.tip = graph, tip
-        self.steps: list[Commit] = []
-        commit = graph.commits.get(tip or "")
-        while commit:
-            self.steps.append(commit)
+        new, known, commit = [], graph.histories, graph.commits.get(tip or "")
+        while commit and commit.id not in known:
+            new.append(commit)
             commit = graph.commits.get(commit.parent or "")
-        self.steps.reverse()
-        self.arrivals: dict[str, int] = {}  # for each commit on the target, the step that brought it
-        self.marked: dict[str, list[Commit]] = {}  # by attempt, in order of arrival
-        for number, step in enumerate(self.steps):
-            for commit in self.off_target(step.id):
+        earlier = known[commit.id] if commit else None
+        self.steps: list[Commit] = [*(earlier.steps if earlier else ()), *reversed(new)]
+        # For each commit on the target, the step that brought it.
+        self.arrivals: dict[str, int] = dict(earlier.arrivals) if earlier else {}
+        self.marked: dict[str, list[Commit]] = dict(earlier.marked) if earlier else {}  # by attempt, as they arrived
+        for number in range(len(self.steps) - len(new), len(self.steps)):
+            for commit in self.off_target(self.steps[number].id):
                 self.arrivals[commit.id] = number
                 for mark in commit.marks:
-                    self.marked.setdefault(mark, []).append(commit)
-        self._touches: dict[str, list[tuple[int, Edit]]] = {}
-        self._latest: tuple[object, dict[str, int]] = (None, {})
-        self._examined_from = len(self.steps)
+                    self.marked[mark] = [*self.marked.get(mark, ()), commit]
+        self._examined = earlier._examined if earlier else _Examined(range(0), {}, {})
         self._lock = threading.Lock()
 
     def off_target(self, *heads: str) -> list[Commit]:
@@ -134,39 +142,45 @@ class History:
 
     def touches(self, worktree: Path, since: int) -> dict[str, list[tuple[int, Edit]]]:
         """By path, the steps that changed it, in order. It holds those from `since` on, and perhaps earlier ones."""
-        with self._lock:
-            if since < self._examined_from:
-                steps = self.steps[since : self._examined_from]
-                edits, earlier = diffs(worktree, [(step.parent, step.id) for step in steps]), {}
-                for number, step in enumerate(steps, since):
-                    for edit in edits[step.id]:
-                        for path in {edit.old_path, edit.path}:
-                            earlier.setdefault(path, []).append((number, edit))
-                self._touches = self._touches | {
-                    path: found + self._touches.get(path, []) for path, found in earlier.items()
-                }
-                self._examined_from = since
-            return self._touches
+        return self._examine(worktree, since).touches
 
     def last_touch(self, worktree: Path, since: int, paths: Iterable[str]) -> Commit | None:
         """The last step from `since` on that changed one of these files or folders, in any case of letters."""
-        touches, (known, latest) = self.touches(worktree, since), self._latest
-        if known is not touches:
-            latest = {}
-            for file, found in touches.items():
-                parts = unicodedata.normalize("NFC", file).casefold().split("/")
-                for path in (".", *("/".join(parts[: depth + 1]) for depth in range(len(parts)))):
-                    latest[path] = max(latest.get(path, 0), found[-1][0])
-            self._latest = touches, latest
+        latest = self._examine(worktree, since).latest
         last = max(latest.get(path.casefold(), -1) for path in paths)
         return self.steps[last] if last >= since else None
+
+    def _examine(self, worktree: Path, since: int) -> _Examined:
+        with self._lock:
+            known, end = self._examined, len(self.steps)
+            start, stop = (known.steps.start, known.steps.stop) if known.steps else (end, end)
+            if not (numbers := [*range(since, start), *range(stop, end)]):
+                return known
+            edits = diffs(worktree, [(self.steps[number].parent, self.steps[number].id) for number in numbers])
+            found: dict[str, list[tuple[int, Edit]]] = {}
+            for number in numbers:
+                for edit in edits[self.steps[number].id]:
+                    for path in {edit.old_path, edit.path}:
+                        found.setdefault(path, []).append((number, edit))
+            touches, latest = dict(known.touches), dict(known.latest)
+            for file, steps in found.items():
+                touches[file] = sorted([*touches[file], *steps], key=itemgetter(0)) if file in touches else steps
+                path, last = unicodedata.normalize("NFC", file).casefold(), steps[-1][0]
+                while latest.get(path, -1) < last:
+                    latest[path], path = last, path.rpartition("/")[0] or "."
+            self._examined = _Examined(range(min(since, start), end), touches, latest)
+            return self._examined
+
+
+def graph_of(worktree: Path) -> Graph:
+    memory = memory_of(worktree)
+    with memory.lock:
+        return memory.recall("graph", Graph)
 
 
 def history_of(worktree: Path, tip: str | None, *others: str) -> History:
     """Of the target at `tip`, or of none. The commits that `others` reach are loaded too."""
-    memory = memory_of(worktree)
-    with memory.lock:
-        graph = memory.recall("graph", Graph)
+    graph = graph_of(worktree)
     graph.load(worktree, [tip] if tip else [])
     graph.load(worktree, others)
     if not (history := graph.histories.get(tip or "")):

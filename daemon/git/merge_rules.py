@@ -1,13 +1,17 @@
 """What a repository's attributes and history say about how a file is stored and merged."""
 
 import os
+import time
 from collections.abc import Collection
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from ...protocol.git import GitError, git, git_bytes
+from .file_times import recall_until_written
+from .objects import common_folder_of
 
+_ATTRIBUTES_SECONDS = 600
 _CONVERTING = ("filter", "ident", "working-tree-encoding")
 _SCRATCH_REF = b"refs/workledger/trial"
 
@@ -18,8 +22,18 @@ class Attributes(NamedTuple):
 
 
 def attributes_of(worktree: Path, paths: Collection[str]) -> dict[str, Attributes]:
+    """Git is asked again when a file of attributes is written. A user's own may be anywhere, so also now and then."""
     if not paths:
         return {}
+    wanted = frozenset(paths)
+    folders = {"", *(path[:at] for path in wanted for at, letter in enumerate(path) if letter == "/")}
+    own = (os.path.join(worktree, folder, ".gitattributes") for folder in folders)
+    shared = (os.path.join(common_folder_of(worktree), name) for name in ("info/attributes", "config"))
+    key = ("attributes", worktree, wanted, time.monotonic() // _ATTRIBUTES_SECONDS)
+    return recall_until_written(worktree, key, lambda: [*own, *shared], lambda: _read_attributes(worktree, wanted))
+
+
+def _read_attributes(worktree: Path, paths: Collection[str]) -> dict[str, Attributes]:
     asked = b"\0".join(os.fsencode(f"./{path}") for path in paths)
     values = git(worktree, "check-attr", "-z", "--stdin", "merge", *_CONVERTING, input=asked).split("\0")[2::3]
     found = {}

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache
@@ -13,6 +14,8 @@ from ...protocol.location import common_git_folder
 
 Answer = TypeVar("Answer")
 Comparison = tuple[str | None, str]  # an older commit, or None for no files at all, and a newer one
+
+FULL_ID = re.compile(r"[0-9a-f]{40,64}")
 
 _MOST_REMEMBERED = 100_000
 _RAW_DIFF = ("diff-tree", "-r", "--raw", "-z", "--find-renames", "--no-abbrev", "--ignore-submodules=none")
@@ -27,6 +30,12 @@ class Edit(NamedTuple):
     after: str | None
     before_mode: str
     after_mode: str
+
+
+class Object(NamedTuple):
+    id: str
+    kind: str
+    content: bytes
 
 
 class Memory:
@@ -105,17 +114,37 @@ def diffs(worktree: Path, comparisons: Iterable[Comparison]) -> dict[str, tuple[
 
 def read_blobs(worktree: Path, ids: Sequence[str]) -> dict[str, bytes]:
     """Those that this clone has."""
-    output = git_bytes(worktree, "cat-file", "--batch", input="\n".join([*ids, ""]).encode()) if ids else b""
-    blobs, start = {}, 0
-    for id in ids:
+    found = zip(ids, read_objects(worktree, ids), strict=True)
+    return {id: it.content for id, it in found if it and it.kind == "blob"}
+
+
+def read_objects(worktree: Path, names: Sequence[str], *options: str) -> list[Object | None]:
+    """For each id or `COMMIT:PATH`, in one process. No name may hold a line break."""
+    request = os.fsencode("\n".join([*names, ""]))
+    output = git_bytes(worktree, "cat-file", "--batch", *options, input=request) if names else b""
+    objects, start = [], 0
+    for _ in names:
         end = output.index(b"\n", start)
-        *_, kind, size = output[start:end].split()
-        start = end + 1
-        if size.isdigit():
-            if kind == b"blob":
-                blobs[id] = output[start : start + int(size)]
+        *words, size = output[start:end].decode(errors="replace").split(" ")
+        start, found = end + 1, None
+        if size.isdigit():  # else it is missing. A link that leads nowhere has a size and no id
+            found = Object(*words, output[start : start + int(size)]) if len(words) == 2 else None
             start += int(size) + 1
-    return blobs
+        objects.append(found)
+    return objects
+
+
+def files_at(worktree: Path, commits: Iterable[str], path: str) -> dict[str, bytes | None]:
+    """One file as it is in each commit, given by its full id. It follows a link."""
+    memory = memory_of(worktree)
+    known = {commit: memory.answers.get(("file", commit, path), False) for commit in commits}
+    new = [commit for commit, content in known.items() if content is False and FULL_ID.fullmatch(commit)]
+    found = read_objects(worktree, [name for it in new for name in (it, f"{it}:{path}")], "--follow-symlinks")
+    for commit, is_here, file in zip(new, found[::2], found[1::2], strict=True):
+        known[commit] = file.content if file and file.kind == "blob" else None
+        if is_here:  # else a fetch may bring it
+            memory.keep(("file", commit, path), known[commit])
+    return {commit: None if content is False else content for commit, content in known.items()}
 
 
 def paths_of(edits: Iterable[Edit]) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """Which copy of workledger.toml applies. What one worktree has checked out must not change the team's rules."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from ...protocol.git import git
 from ...protocol.location import SETTINGS_FILE, git_folders
 from ...schemas.settings import Settings, read_settings
 from ..state.settings import working_copy
+from .file_times import stamp
 from .target import USUAL_NAMES, Target, ask, file_at, find_target, target_branch
 
 _EARLIER_VERSIONS = 20
@@ -41,7 +41,7 @@ def applied_settings(home: Path, *others: Path) -> Applied:
     """
     key = home, *working_copy(home, *others)
     known = _remembered.get(key)
-    if not known or any(_mark(file) != mark for file, mark in known.marks.items()):
+    if not known or any(stamp(file) != mark for file, mark in known.marks.items()):
         if len(_remembered) > 32:
             _remembered.clear()
         known = _remembered[key] = _choose(*key)
@@ -56,8 +56,8 @@ def _choose(home: Path, file: Path, content: bytes | None) -> _Remembered:
     # Marked before git is asked, so that a change meanwhile shows at the next request.
     usual = [common / place / name for place in ("refs/heads", "refs/remotes/origin") for name in USUAL_NAMES]
     watched = [own / "HEAD", own / "reftable", common / "reftable", common / "config", common / "packed-refs"]
-    marks = {it: _mark(it) for it in (*watched, common / "refs/remotes/origin/HEAD", *usual)}
-    folder_marks = {it: _mark(it) for it in (common / "refs/heads", common / "refs/remotes")}
+    marks = {it: stamp(it) for it in (*watched, common / "refs/remotes/origin/HEAD", *usual)}
+    folder_marks = {it: stamp(it) for it in (common / "refs/heads", common / "refs/remotes")}
     try:
         if not (target := _target(home, working.settings.target)):
             return _Remembered(working, marks | folder_marks)
@@ -71,7 +71,7 @@ def _choose(home: Path, file: Path, content: bytes | None) -> _Remembered:
         return _Remembered(working, {it: mark for it, mark in marks.items() if it not in usual or mark is None})
 
     references = [f"refs/remotes/{remote}/{branch}"] * bool(remote) + [f"refs/heads/{branch}"]
-    marks |= {common / it: _mark(common / it) for it in references}
+    marks |= {common / it: stamp(common / it) for it in references}
     applied = working if is_on_target else next(_committed(home, references), working)
     if applied.fault:
         versions = git(home, "rev-list", f"--max-count={_EARLIER_VERSIONS}", target.commit, "--", SETTINGS_FILE).split()
@@ -106,12 +106,3 @@ def _read(content: bytes | None, source: str) -> Applied:
 
 def _cautious(settings: Settings) -> Settings:
     return settings.model_copy(update={"accept": "review"})
-
-
-def _mark(file: Path) -> object:
-    """Changes whenever git replaces the file, or an entry of the folder."""
-    try:
-        status = os.stat(file)
-    except OSError:
-        return None
-    return status.st_ino, status.st_ctime_ns, status.st_size

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...protocol.errors import BadInput
-from ...protocol.git import GitError, git, git_bytes
+from ...protocol.git import GitError, git
 from ...protocol.identifiers import CommitId
 from ...protocol.location import common_git_folder
-from .objects import memory_of
+from .file_times import recall_until_written
+from .objects import common_folder_of, memory_of, read_objects
 
 FETCH_SECONDS = 10.0
 FETCH_QUIETLY = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
@@ -98,9 +99,8 @@ def file_at(worktree: Path, commit: str, path: str) -> bytes | None:
     """A file as it was committed, by its path from the repository's root."""
     if "\n" in commit + path:
         return None
-    reply = git_bytes(worktree, "cat-file", "--batch", "--follow-symlinks", input=f"{commit}:{path}\n".encode())
-    header, _, content = reply.partition(b"\n")
-    return content[:-1] if content and header.split()[1] == b"blob" else None
+    [file] = read_objects(worktree, [f"{commit}:{path}"], "--follow-symlinks")
+    return file.content if file and file.kind == "blob" else None
 
 
 def find_target(worktree: Path, setting: str | None, *, fetch: bool) -> Target | None:
@@ -192,13 +192,24 @@ def _remotes(worktree: Path) -> list[str]:
 
 
 class _Listing:
-    """The clone's branches, read in one process when they are first needed."""
+    """The clone's branches, read in one process, and again only when one has moved."""
 
     def __init__(self, worktree: Path, remote: str | None) -> None:
         self._worktree, self._remote = worktree, remote
 
     @cached_property
     def _rows(self) -> list[list[str]]:
+        if not common_git_folder(str(self._worktree)):  # a folder inside a worktree
+            return self._read()
+        return recall_until_written(self._worktree, "references", self._places, self._read)
+
+    def _places(self) -> list[str]:
+        """Git moves a reference by replacing a file, which shows in the time of its folder."""
+        common = common_folder_of(self._worktree)
+        folders = (folder for top in (_LOCAL, _REMOTE) for folder, _, _ in os.walk(os.path.join(common, top)))
+        return [*(os.path.join(common, name) for name in ("refs", "packed-refs", "reftable")), *folders]
+
+    def _read(self) -> list[list[str]]:
         shape = "--format=%(refname) %(objectname) %(symref)"
         listing = git(self._worktree, "for-each-ref", shape, _LOCAL, _REMOTE, _STASH)
         return [line.split(" ") for line in listing.split("\n") if line]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...protocol.git import git
+from .file_times import changed_by
 from .objects import Edit, common_folder_of, memory_of, path_text
 
 NO_FILE = "000000"
@@ -20,9 +21,6 @@ _INTERRUPTIONS = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
-# A file's time comes from a coarser clock than ours: a tick of the kernel, or on some disks whole seconds.
-_TICK_NANOSECONDS = 20_000_000
-_SECOND = 1_000_000_000
 _MOST_NAMED_PATHS = 300
 _LARGEST_WALKED_INDEX_BYTES = 500_000  # about 5,000 files. Past that, starting git is a small part of a look
 _NO_BRANCH = "refs/workledger/unwritten"  # fast-import needs a name, and it is reset before anything is written
@@ -135,7 +133,7 @@ def _untouched(status: Status, watch: Iterable[str] = ()) -> bool:
     paths = [os.path.join(status.worktree, file) for file in {*watch, *status.files}]
     if time.time_ns() < status.looked_at or any(map(os.path.isdir, paths)):  # a folder's time says too little
         return False
-    return all(_changed_by(path) < status.looked_at for path in [own / "HEAD", own / "index", *tables, *branch, *paths])
+    return all(changed_by(path) < status.looked_at for path in [own / "HEAD", own / "index", *tables, *branch, *paths])
 
 
 def _all_untouched(status: Status) -> bool:
@@ -149,22 +147,13 @@ def _all_untouched(status: Status) -> bool:
             place = os.path.join(status.worktree, folder)
             with os.scandir(place) as listing:
                 entries = [it for it in listing if it.name != ".git" and folder + it.name not in status.ignored]
-            if max(map(_changed_by, [place, *(it.path for it in entries)])) >= status.looked_at:
+            if max(map(changed_by, [place, *(it.path for it in entries)])) >= status.looked_at:
                 return False
             if not (folder and os.path.lexists(os.path.join(place, ".git"))):  # else its files are another repository's
                 folders += [f"{folder}{it.name}/" for it in entries if it.is_dir(follow_symlinks=False)]
     except OSError:
         return False
     return True
-
-
-def _changed_by(path: Path | str) -> int:
-    """The latest that it can have been written, or deleted."""
-    try:
-        changed = os.lstat(path).st_ctime_ns
-    except OSError:
-        return _changed_by(os.path.dirname(path))
-    return changed + (_TICK_NANOSECONDS if changed % _SECOND else 2 * _SECOND)
 
 
 def _size(file: Path) -> int:

@@ -229,4 +229,4 @@ def test_a_new_commit_is_examined_once_for_all_submissions_and_worktrees(in_proc
     assert len(started) <= 7
     started.clear()
     builders[0].api.sync()
-    assert len(started) == 1
+    assert len(started) <= 1

@@ -1,6 +1,5 @@
 """A submitted change as it is stored: all that is needed to recognise it in a clone that never had its commits."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,11 +7,10 @@ from typing import Any
 
 from ....schemas.records import EditRecord, SubmissionRecord
 from ..change import Change
-from ..objects import memory_of, read_blobs
+from ..objects import FULL_ID, memory_of, read_blobs
 from ..patches import patch_ids, whole_patch_id
 from .lines import Lines, lines_of, to_pieces
 
-_COMMIT_ID = re.compile(r"[0-9a-f]{40,64}")
 _BLOBS_AT_ONCE = 500
 _MOST_STORED_EDITS = 2000
 _MOST_STORED_PIECES = 40_000
@@ -30,7 +28,7 @@ class Fingerprint:
     edits: Sequence[EditRecord] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
-        if not all(isinstance(id, str) and _COMMIT_ID.fullmatch(id) for id in (self.commit, self.base or self.commit)):
+        if not all(isinstance(id, str) and FULL_ID.fullmatch(id) for id in (self.commit, self.base or self.commit)):
             raise TypeError("a commit is named by its full id")
         # JSON gives lists back.
         object.__setattr__(self, "commit_patch_ids", tuple(self.commit_patch_ids))

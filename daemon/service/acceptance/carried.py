@@ -7,8 +7,8 @@ from ....ledger.events import Event
 from ....protocol.errors import Refused
 from ....protocol.text import command
 from ...git.change import of_commit
-from ...git.commits import Commit, read_commits
-from ...git.graph import history_of, marks_in
+from ...git.commits import Commit, commits_off_target
+from ...git.graph import history_of
 from ...git.landing.arrival import Landing, Sought, search
 from ...git.target import Target
 from ...index.proposals import Proposal
@@ -38,7 +38,7 @@ class Mark:
 
 def require_may_merge(reader: Reader, commit: str, target: Target) -> None:
     """Refuses a commit that would bring work to the target which was withdrawn, rejected or replaced."""
-    commits = read_commits(reader.worktree, commit, f"^{target.commit}")
+    commits = commits_off_target(reader.worktree, history_of(reader.worktree, target.commit, commit), commit)
     require_none_stale(reader, list(marks_of(reader, commits, target)), target)
 
 
@@ -48,7 +48,7 @@ def marks_of(reader: Reader, commits: list[Commit], target: Target | None) -> It
     graph = history_of(reader.worktree, target.commit, *submissions).graph if target and submissions else None
     copies = {graph.commits[id].authorship: id for id in submissions if id in graph.commits} if graph else {}
     for commit in reversed(commits):
-        for mark in marks_in(commit.message):
+        for mark in sorted(commit.marks):
             if proposal := marked_proposal(reader, mark):
                 yield Mark(proposal, int(mark.split("/")[1]), commit.files, commit.id)
         for event in submissions.get(commit.id) or submissions.get(copies.get(commit.authorship, "?"), ()):

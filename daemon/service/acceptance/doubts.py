@@ -1,6 +1,7 @@
 """Why a merge or passing checks are not enough for a submission, so that an agent must put its own name to it."""
 
 from contextlib import suppress
+from functools import lru_cache
 
 from ....protocol.errors import BadInput
 from ....protocol.location import SETTINGS_FILE
@@ -8,7 +9,7 @@ from ....protocol.text import shorten
 from ....schemas.records import InterfaceRecord
 from ....schemas.settings import read_settings
 from ...git.landing.fingerprint import Fingerprint
-from ...git.target import file_at
+from ...git.objects import files_at
 from ...git.worktree import uncommitted
 from ...index.proposals import Proposal
 from ..base.access import Reader
@@ -43,6 +44,11 @@ def changed_checks(reader: Reader, change: Fingerprint | None, commit: str) -> l
 
 
 def _checks_at(reader: Reader, commit: str | None) -> dict[str, str]:
+    return _checks_in(files_at(reader.worktree, [commit], SETTINGS_FILE)[commit] or b"") if commit else {}
+
+
+@lru_cache(maxsize=16)
+def _checks_in(settings: bytes) -> dict[str, str]:
     with suppress(BadInput):  # settings that cannot be read name no checks
-        return read_settings((commit and file_at(reader.worktree, commit, SETTINGS_FILE)) or b"", SETTINGS_FILE).checks
+        return read_settings(settings, SETTINGS_FILE).checks
     return {}

@@ -12,7 +12,8 @@ from ....schemas.records import CheckRecord, EvidenceRecord, SubmissionRecord, V
 from ....schemas.results import ResultManifest
 from ....schemas.settings import Settings, read_settings
 from ....schemas.work_unit import WorkUnit
-from ...git.target import Target, file_at
+from ...git.objects import files_at
+from ...git.target import Target
 from ...index.proposals import Proposal
 from ...state.bodies import bare
 from ..base.access import Reader, Records
@@ -42,7 +43,7 @@ def result_hash(records: Records, proposal: Proposal) -> str | None:
 
 def target_settings(reader: Reader, target: Target | None) -> Settings:
     """As committed on the target branch, so that a submission cannot choose its own checks."""
-    content = target and file_at(reader.worktree, target.commit, SETTINGS_FILE)
+    content = target and files_at(reader.worktree, [target.commit], SETTINGS_FILE)[target.commit]
     return read_settings(content or b"", settings_place(target))
 
 

@@ -72,6 +72,14 @@ def read_submission(records: Records, proposal: Proposal) -> Submitted:
     return _submitted(proposal, read_report(records, proposal.report or ""))
 
 
+def readable_submissions(records: Records, submitted: Iterable[Proposal]) -> list[Submitted]:
+    found = []
+    for proposal in submitted:
+        with suppress(WorkLedgerError):
+            found.append(read_submission(records, proposal))
+    return found
+
+
 def retry_after_landings(writer: Writer, action: Callable[[], Result], *, in_a_hurry: bool = False) -> Result:
     """Runs `action`. If other work is in its way, records what has landed meanwhile and runs it once more.
 
@@ -158,18 +166,18 @@ def finish_landed(writer: Writer, target: Target | None, among: list[Proposal] |
 
 def open_questions(reader: Reader, begun: Sequence[Proposal]) -> list[tuple[Proposal, Question]]:
     """What `sync` would ask. It writes nothing, fetches nothing, and passes over what it cannot read."""
-    found = []
-    for proposal in (it for it in begun if it.phase == "submitted" or not it.is_automatic):
-        with suppress(WorkLedgerError):
-            if not (target := reader.target(fetch=False)):
-                break
-            if proposal.phase == "submitted":
-                finding = _findings(reader, [read_submission(reader, proposal)], target)[0]
-            else:
-                _, finding = unsubmitted_landing(reader, proposal, target) or (None, None)
-            if isinstance(finding, Unclear):
-                found.append((proposal, _question(proposal, finding, target)))
-    return found
+    findings: list[tuple[Proposal, Finding]] = []
+    with suppress(WorkLedgerError):
+        if not (target := reader.target(fetch=False) if begun else None):
+            return []
+        for proposal in (it for it in begun if it.phase != "submitted" and not it.is_automatic):
+            with suppress(WorkLedgerError):
+                findings.append((proposal, (unsubmitted_landing(reader, proposal, target) or (None, None))[1]))
+        submissions = readable_submissions(reader, [it for it in begun if it.phase == "submitted"])
+        findings += zip((it.proposal for it in submissions), _findings(reader, submissions, target), strict=True)
+        unclear = sorted(((it, found) for it, found in findings if isinstance(found, Unclear)), key=lambda it: it[0].id)
+        return [(proposal, _question(proposal, finding, target)) for proposal, finding in unclear]
+    return []
 
 
 def reverted(reader: Reader, done: Sequence[Proposal], target: Target | None) -> list[tuple[Proposal, str]]:

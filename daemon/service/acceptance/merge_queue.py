@@ -9,10 +9,12 @@ from ....protocol import replies
 from ....protocol.checks import CheckResult, failed
 from ....protocol.durations import parse_duration
 from ....protocol.errors import BadInput, Refused, WorkLedgerError
+from ....protocol.location import SETTINGS_FILE
 from ....protocol.text import command
 from ....schemas.records import VerdictRecord
 from ...git.commits import merge_base
-from ...git.graph import TRAILER
+from ...git.graph import TRAILER, edits_of, history_of
+from ...git.objects import files_at
 from ...git.target import Target, resolve_commit, target_branch
 from ...index import proposals
 from ...index.proposals import Proposal
@@ -28,7 +30,7 @@ from .carried import require_may_merge
 from .check_results import checks_to_mend, verdict_by_checks
 from .doubts import changed_checks
 from .evidence import foreseen, require_shown, target_settings, unmet
-from .landing import Submitted, read_submission
+from .landing import Submitted, read_submission, readable_submissions
 from .merging import Merged, merge_onto, submitted_commit
 from .verdicts import require_landed, require_may_judge, send_back, under_review, verdict_view
 
@@ -61,9 +63,12 @@ def merge_queue(reader: Reader, ids: list[str]) -> replies.Page[replies.Queued]:
     target = _target(reader, fetch=False)
     checks, committed = _checks(reader, target), list(target_settings(reader, target).checks)
     items: list[replies.Queued] = []
+    ahead: set[str] = set()
+    _read_at_once(reader, waiting, target)
     for proposal in _bases_first(waiting):
-        ahead = {item["id"] for item in items if not item["obstacle"]}
         items.append(_queued(reader, proposal, target, checks, committed, ahead))
+        if not items[-1]["obstacle"]:
+            ahead.add(proposal.name)
     return page(items)
 
 
@@ -127,6 +132,14 @@ def _bases_first(waiting: list[Proposal]) -> list[Proposal]:
             id = stack[-1].base
         ordered += reversed(stack)
     return ordered
+
+
+def _read_at_once(reader: Reader, waiting: list[Proposal], target: Target) -> None:
+    """All that `_queued` asks git, in a few processes however many are waiting."""
+    changes = [it.change for it in readable_submissions(reader, waiting) if it.change]
+    history = history_of(reader.worktree, target.commit, *(it.commit for it in changes))
+    edits_of(reader.worktree, history.off_target(*(it.commit for it in changes)))
+    files_at(reader.worktree, (id for it in changes for id in (it.base, it.commit) if id), SETTINGS_FILE)
 
 
 def _queued(

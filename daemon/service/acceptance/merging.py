@@ -10,6 +10,7 @@ import yaml
 from ....protocol.errors import BadInput, Refused
 from ....protocol.text import command, shorten
 from ...git.commits import merge_base
+from ...git.graph import graph_of
 from ...git.merging import merge_tree
 from ...git.target import resolve_commit
 from ...workspace.line_merge import keep_both
@@ -33,8 +34,9 @@ class Merged:
 
 
 def submitted_commit(reader: Reader, submitted: Submitted) -> str:
+    commit = submitted.report.commit or ""
     try:
-        return resolve_commit(reader.worktree, submitted.report.commit or "")
+        return commit if commit in graph_of(reader.worktree).commits else resolve_commit(reader.worktree, commit)
     except BadInput:
         id = submitted.proposal.name
         message = f"the commit of {id} is not in this clone: push its branch"

@@ -8,7 +8,6 @@ from ....protocol.errors import BadInput
 from ....protocol.identifiers import ProposalId
 from ...git.change import lost_past, of_commit
 from ...git.commits import Commit, merge_base, read_commits
-from ...git.graph import marks_in
 from ...git.patches import changed_files
 from ...git.target import Target, is_on_target, resolve_commit
 from ...git.worktree import heads
@@ -51,7 +50,7 @@ def read_range(reader: Reader, text: str, branch: Branch, *, skips_landed: bool 
     if (carried := _weigh(reader, commits, tip, branch, target)) and target:
         require_change_undoes_nothing(reader, carried, of_commit(worktree, tip, target), target)
     if branch.carried and not skips_landed:  # a pull request: what follows an attempt's commit is part of that attempt
-        later = commits[: max((at for at, commit in enumerate(commits) if marks_in(commit.message)), default=0)]
+        later = commits[: max((at for at, commit in enumerate(commits) if commit.marks), default=0)]
         branch.built.update(file for commit in later for file in commit.files)
 
 

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from ....ledger.paths import SYMBOL
 from ....protocol.git import GitError
 from ....protocol.names import family_of
 from ...git.change import Change
-from ...git.objects import Edit, diff
+from ...git.objects import Edit, diff, memory_of
 from ...git.target import Target
 from ...git.uncommitted import EVERY_FILE
 from ...index.proposals import Proposal, building
@@ -53,14 +54,22 @@ def attempt_sides(
 
 
 def side_from(change: Change, edits: tuple[Edit, ...], target: Target | None) -> Side:
-    moved = tuple((it.old_path, it.path) for it in _gained(change, target) if it.old_path != it.path)
+    def find_moved() -> tuple[tuple[str, str], ...]:
+        return tuple((it.old_path, it.path) for it in _gained(change, target) if it.old_path != it.path)
+
+    moved = memory_of(change.repository).recall(("moved", change.fork, target and target.commit), find_moved)
     return side_of(change.repository, change.head, edits, moved)
 
 
 def target_side(change: Change, target: Target | None) -> Side | None:
     """What the target has gained since the change left it. None if that is nothing."""
-    edits = _gained(change, target)
-    return side_of(change.repository, target.commit, edits) if target and edits else None
+    return _target_side(change.repository, change.fork, target.commit) if target and change.fork else None
+
+
+@lru_cache(maxsize=256)
+def _target_side(repository: Path, fork: str, tip: str) -> Side | None:
+    edits = diff(repository, fork, tip)
+    return side_of(repository, tip, edits) if edits else None
 
 
 def _gained(change: Change, target: Target | None) -> tuple[Edit, ...]:
