@@ -2,8 +2,10 @@
 already imported it: a restart then takes milliseconds, not a second. The daemon's clock is offset by a file."""
 
 import os
+import subprocess
 import sys
 import time
+from functools import partialmethod
 from pathlib import Path
 
 import workledger.daemon.process.server
@@ -14,6 +16,8 @@ from workledger.daemon.process.operations import OPERATIONS
 state, offset = sys.argv[1], Path(sys.argv[2])
 for operation in OPERATIONS.values():
     assert operation.run
+# On a full disk git gets an error and removes its locks. The limit that plays one would kill it with a signal instead.
+subprocess.Popen.__init__ = partialmethod(subprocess.Popen.__init__, restore_signals=False)
 
 for _ in sys.stdin:
     if not (child := os.fork()):

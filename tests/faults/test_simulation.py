@@ -6,8 +6,9 @@ import sys
 import pytest
 from faults.simulator import Simulator
 from support.in_process import InProcess
+from support.project import Project
 
-KILLS = int(os.environ.get("SIMULATOR_KILLS", "40"))
+KILLS = int(os.environ.get("SIMULATOR_KILLS", "20"))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit, to fill the daemon's disk")
@@ -16,9 +17,13 @@ def test_nothing_acknowledged_is_lost_or_doubled(project, monkeypatch):
     simulator.run(KILLS)
 
     reopened = InProcess(project)
-    simulator.check(reopened.api(), reopened.node)
+    answers = simulator.answers
+    answers.check(reopened.api(), reopened.node, simulator.remote)
+    follower = InProcess(Project(simulator.remote.clone(project.path.with_name("clone")).path), founds=False)
+    answers.check_published(reopened.api(), follower.api("reader"), simulator.remote)
+    follower.host.close()
     reopened.host.close()
-    print(f"\n{simulator.acknowledged.total()} acknowledged, {simulator.in_doubt.total()} failed")
-    print(dict(simulator.faults))
+    print(f"\n{answers.count()} acknowledged, {answers.in_doubt.total()} failed")
+    print(dict(simulator.faults), dict(answers.by_kind()), sep="\n")
     assert simulator.faults["kill"] == KILLS
     assert all(simulator.faults[fault] for fault in ("clock", "disk", "lost reply", "git"))

@@ -165,6 +165,12 @@ def test_a_payload_that_cannot_be_read_does_not_block(guarded, payload):
     assert finished.returncode == 1 and "not the JSON of a tool call" in finished.stderr
 
 
+def test_endless_input_is_not_read_to_its_end(guarded, shell):
+    for command in (hook_command(guarded, "claude"), f"{PROGRAM} guard --hook claude"):
+        finished = shell(guarded, f"yes | {command}")
+        assert "longer than 33,554,432 bytes" in finished.stdout + finished.stderr
+
+
 def test_an_edit_in_another_worktree_is_claimed_there(guarded):
     other = guarded.worktree("other")
     payload = edit(guarded, other.path / "new/there.py")
