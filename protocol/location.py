@@ -12,6 +12,7 @@ LEDGER_FILE = "ledger.json"
 LOCK_FILE = "daemon.lock"
 LOG_FILE = "daemon.log"
 PROGRESS_FILE = "progress"  # a line of text, while a published ledger is executed for the first time
+BLOCK_FILE = "block-when-unreachable"  # there while the settings that apply say so
 CONVERSATIONS_FOLDER = "conversations"
 SAVED_REFS = "refs/workledger/saved/"
 OUTSIDE_GIT_FOLDER = ".workledger"

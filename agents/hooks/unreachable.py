@@ -5,28 +5,32 @@ from __future__ import annotations
 import os
 
 from ...protocol.errors import BadInput, Failure, WorkLedgerError
-from ...protocol.location import SETTINGS_FILE, locate
+from ...protocol.location import BLOCK_FILE, SETTINGS_FILE, locate
 
 CHOICES = ("allow", "block")
 
 
 def when_unreachable(folder: str) -> str | None:
-    """The `unreachable` setting. None where the repository has no settings, and so does not use a ledger."""
+    """The `unreachable` setting. None where the repository has no settings, and so does not use a ledger.
+
+    Where this worktree's file does not say, as in an old checkout, it is what the daemon last applied.
+    """
     import re
     import tomllib
 
     location = locate(folder)
+    applied = "block" if os.path.exists(os.path.join(location.state, BLOCK_FILE)) else "allow"
     try:
         with open(os.path.join(location.root or folder, SETTINGS_FILE), encoding="utf-8-sig", errors="replace") as file:
             text = file.read()
     except FileNotFoundError:
-        return "allow" if location.has_ledger else None
+        return applied if location.has_ledger else None
     except OSError:
         return "block"  # it may say so
     try:
-        choice = tomllib.loads(text).get("guard", {}).get("unreachable", "allow")
+        choice = tomllib.loads(text).get("guard", {}).get("unreachable", applied)
     except (ValueError, AttributeError):  # a fault elsewhere in the file must not switch the guard off
-        return "block" if re.search(r"^[^#\n]*unreachable\W+block", text, re.MULTILINE) else "allow"
+        return "block" if re.search(r"^[^#\n]*unreachable\W+block", text, re.MULTILINE) else applied
     if choice not in CHOICES:
         raise BadInput(f'{SETTINGS_FILE}: guard.unreachable must be "allow" or "block", not {choice!r:.40}')
     return choice

@@ -10,7 +10,6 @@ from ...client.merging.queue import MergeQueue
 from ...client.merging.repository import Repository
 from ...client.replies import Target
 from ...protocol.checks import CheckRunner
-from ...protocol.durations import parse_duration
 from .journal import Journal, Outcome
 from .scratch import Scratch
 from .settings import CHECKS, VERIFIER, Setup
@@ -60,8 +59,6 @@ class LoopContext:
         return self.ledger().target(fetch=fetch)
 
     def check_runner(self, cancel: threading.Event, sandbox: Sequence[str] = ()) -> CheckRunner:
-        settings = self.setup.settings
-        silence_seconds = parse_duration(settings.check_silence)
-        return CheckRunner(
-            Path(self.state), settings.parallel_checks, silence_seconds, agent=CHECKS, sandbox=sandbox, cancel=cancel
-        )
+        target = self.target(fetch=False)
+        at_once, silence_seconds = target["parallel_checks"], target["check_silence_seconds"]
+        return CheckRunner(Path(self.state), at_once, silence_seconds, agent=CHECKS, sandbox=sandbox, cancel=cancel)

@@ -10,9 +10,9 @@ from typing import Any
 from ...client import Ledger, TaskId
 from ...client.merging.queue import MergeQueue
 from ...client.merging.repository import Repository
-from ...protocol.errors import Refused
-from ...protocol.location import private_path, worktree_root
-from ...protocol.text import command
+from ...protocol.errors import BadInput, Refused
+from ...protocol.location import SETTINGS_FILE, private_path, worktree_root
+from ...protocol.text import command, few
 from ...schemas.task import Task
 from .closing import close_run
 from .context import LoopContext
@@ -44,6 +44,11 @@ def run_loop(
         if not agent.command:
             open_model(agent)
     target = starter.target(fetch=False)
+    if unused := [name for name in setup.settings.checks if name not in target["checks"]]:
+        raise BadInput(
+            f"{root / SETTINGS_FILE} has checks that would not run ({few(unused)}), as the settings that apply are "
+            f"{starter.status()['settings']}: commit them to {target['name']}"
+        )
 
     state, repository = starter.state_dir, Repository(root)
     with _only_loop(Path(state)), contextlib.closing(Journal(Path(state, JOURNAL_FILE))) as journal:

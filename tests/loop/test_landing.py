@@ -1,4 +1,6 @@
+import pytest
 from support.looping import outcomes, until
+from workledger.client import BadInput
 
 
 def test_uncommitted_files_are_never_touched_and_a_landing_that_would_waits(loop):
@@ -29,7 +31,11 @@ def test_slow_checks_run_side_by_side_and_only_what_passed_together_lands(loop):
     barrier = f"touch {loop.marks}/in-$$; until test $(ls {loop.marks} | grep -c ^in-) -ge 3; do sleep 0.02; done"
     checks = {"slow": f"{barrier}; ! test -f a -a -f b"}
     loop.project.git("switch", "--create", "elsewhere")
-    reply = loop.task("a", "b", "c").configure({"checks": checks, "max_attempts": 1, "parallel_checks": 3}).run()
+    loop.task("a", "b", "c").configure({"checks": checks, "max_attempts": 1, "parallel_checks": 3})
+    with pytest.raises(BadInput, match=r"would not run \(slow\).* are main:workledger.toml"):
+        loop.run()
+    loop.project.git("branch", "--force", "main", loop.project.commit())
+    reply = loop.run()
 
     assert sorted(outcome for _, outcome in outcomes(reply)) == ["landed", "landed", "rejected"]
     landed = {*loop.project.git("ls-tree", "--name-only", "main").split()}

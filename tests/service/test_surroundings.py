@@ -9,8 +9,10 @@ import pytest
 from support.git import Repository
 from support.project import Project
 from support.service import error_of
+from workledger.agents.hooks.unreachable import when_unreachable
 from workledger.daemon.git import target
 from workledger.daemon.node.host import Host
+from workledger.daemon.process.chores import start_chores
 from workledger.daemon.workspace.canonical import canonical_path
 from workledger.protocol import location
 from workledger.protocol.git import GitError
@@ -40,6 +42,18 @@ def test_an_old_checkout_does_not_change_the_settings(in_process, git, ada, buil
     git.git("worktree", "add", main.path, "main")
     main.git("revert", "--no-edit", "main~1")
     assert ada.status()["counts"]["done"] == 1
+
+
+def test_an_old_checkout_does_not_change_what_happens_without_the_daemon(in_process, git):
+    settings = (git.path / "workledger.toml").read_text()
+    git.commit({"workledger.toml": f'{settings}\n[guard]\nunreachable = "block"\n'})
+    for old in ("main~1", "main~2"):
+        git.git("checkout", "--quiet", "--detach", old)
+        start_chores(in_process.host)
+        assert when_unreachable(str(git.path)) == "block"
+    git.git("checkout", "--quiet", "-B", "main", "main~1")
+    start_chores(in_process.host)
+    assert when_unreachable(str(git.path)) == "allow"
 
 
 def test_a_target_that_only_the_default_branch_names_is_found_from_an_old_checkout(git, ada):
