@@ -1,4 +1,4 @@
-"""Records this release for later ones: its code in ledger/releases.json, and a ledger in mid-work under tests/."""
+"""Records this release for later ones: its code, a ledger in mid-work, its public surface and its hooks."""
 
 import argparse
 import json
@@ -6,6 +6,7 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import sys
 import tempfile
 import time
 import zipfile
@@ -14,7 +15,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from workledger.agents.setup import TOOLS, set_up
 from workledger.client import Ledger, Refused, TaskId
+from workledger.contracts.artifact import FORMAT_VERSION
 from workledger.daemon.state import config
 from workledger.ledger.releases import current_release, recorded_releases
 from workledger.protocol.location import LEDGER_FILE
@@ -24,14 +27,17 @@ from workledger.schemas.task import Task
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 RELEASES = CHECKOUT / "tests/history/releases"
+SETUPS = CHECKOUT / "tests/history/setups"
+SURFACES = CHECKOUT / "tests/release/surfaces"
 NO_PLACE = "/repository"  # stands for wherever a test puts it
 
 _KEY_NOTE = "A throw-away key of a test fixture. It is public: never fund it or use it elsewhere."
 _KEY_RESULTS = [{"id": "KR1", "description": "Accounts enforce a limit"}, {"id": "KR2", "description": "Fees are due"}]
 _QUESTIONS = [
     *([name] for name in ("status", "list", "ready", "unclaimed", "gaps", "runs", "anchor")),
-    *(["show", f"P{number}"] for number in range(1, 8)),
-    *(["log", subject] for subject in ("P1", "P2", "P5", "G1", "R1")),
+    *(["show", f"P{number}"] for number in range(1, 14)),
+    *(["gap", f"G{number}"] for number in range(1, 4)),
+    *(["log", subject] for subject in ("P1", "P2", "P5", "P8", "P12", "G1", "R1")),
     ["interface", "Account"],
     ["who", "."],
     ["similar", "account limits"],
@@ -165,13 +171,21 @@ def make(folder: Path, scratch: Path) -> None:
         owner.init()
         commit(repository, {})
         start_work(repository, lambda agent: Ledger(repository, agent))
+        use_format_2(repository, lambda agent: Ledger(repository, agent))
         answers = [{"ask": question, "answer": _answer(owner, *question)} for question in _QUESTIONS]
         owner.export(folder / "export.zip")
     finally:
         owner.stop_daemon()
     _write_json(folder / "answers.json", {"version": VERSION, "time": int(time.time()), "answers": answers})
-    git(repository, "bundle", "create", str(folder / "repository.bundle"), "HEAD", "main", "fees")
+    git(repository, "bundle", "create", str(folder / "repository.bundle"), "HEAD", "--branches")
     _copy_state(Path(owner.state_dir), folder / "state")
+
+
+def files_of_setup(scratch: Path) -> dict[str, str]:
+    repository = scratch / "set-up"
+    repository.mkdir()
+    git(repository, "init")
+    return {name: (repository / name).read_text() for name in sorted(set_up(repository, TOOLS)["changed"])}
 
 
 def _answer(ledger: Ledger, name: str, *words: str) -> dict[str, Any]:
@@ -187,12 +201,18 @@ def _copy_state(state: Path, copy: Path) -> None:
         _write_json(key, {"note": _KEY_NOTE} | json.loads(key.read_bytes()))
     _write_json(copy / LEDGER_FILE, json.loads((state / LEDGER_FILE).read_bytes()) | {"home": NO_PLACE})
     with closing(sqlite3.connect(state / config.LOCAL_FILE)) as local, local:
-        local.execute("UPDATE attempts SET worktree = ?", (NO_PLACE,))
+        move_attempts(local, NO_PLACE)
         local.execute("DELETE FROM journal")
     for name in (config.CHAIN_FILE, config.LOCAL_FILE):
         with closing(sqlite3.connect(state / name)) as database:
             database.execute("VACUUM")
         shutil.copyfile(state / name, copy / name)
+
+
+def move_attempts(local: sqlite3.Connection, worktree: str) -> None:
+    local.execute("UPDATE attempts SET worktree = ?", (worktree,))
+    if local.execute("SELECT 1 FROM sqlite_master WHERE name = 'places'").fetchone():  # format 1 had none
+        local.execute("UPDATE places SET path = ?", (worktree,))
 
 
 def _require_no_trace(folder: Path, places: list[Path]) -> None:
@@ -210,7 +230,7 @@ def _write_json(file: Path, value: Any) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", nargs="?", default=f"format-{config.STATE_FORMAT}", help="the fixture's folder")
+    parser.add_argument("name", nargs="?", default=f"format-{FORMAT_VERSION}", help="the fixture's folder")
     folder = RELEASES / parser.parse_args().name
     if folder.exists() and (maker := json.loads((folder / "answers.json").read_bytes())["version"]) != VERSION:
         raise SystemExit(f"{folder} is the work of release {maker}, and must stay: give another name")
@@ -223,8 +243,11 @@ def main() -> None:
         _require_no_trace(made, [scratch, CHECKOUT])
         shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(made, folder)
+        _write_json(SETUPS / f"{VERSION}.json", files_of_setup(scratch))
+    surface = subprocess.check_output([sys.executable, CHECKOUT / "scripts/public_surface.py"])
+    (SURFACES / f"{VERSION}.txt").write_bytes(surface)
     _write_json(CHECKOUT / "ledger/releases.json", recorded_releases() | {VERSION: current_release()})
-    print(f"Wrote {folder.relative_to(CHECKOUT)} and ledger/releases.json for release {VERSION}.")
+    print(f"Recorded release {VERSION}: commit {folder.relative_to(CHECKOUT)} and the other files that changed.")
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ def recorder():
 
 
 def test_all_that_earlier_releases_offered_is_still_there(recorder):
-    """Never change a recorded surface to make this pass."""
+    """Never change a released surface to make this pass. scripts/make_release_fixture.py renews an unreleased one."""
     present = recorder.surface()
     recorded = {file.stem: file.read_text().splitlines() for file in (CHECKOUT / "tests/release/surfaces").iterdir()}
     assert "0.1.0" in recorded
