@@ -112,6 +112,11 @@ class Conflict(TypedDict):
     lines: NotRequired[list[str]]  # the other's lines, each quoted with `> `
 
 
+class Lines(TypedDict):
+    place: str  # a file, with line numbers where they are known
+    lines: list[str]  # each quoted with `> `
+
+
 class Coming(TypedDict):
     """An item of `conflicts`."""
 
@@ -120,6 +125,7 @@ class Coming(TypedDict):
     between: list[str]  # two of: a proposal's id, `target`, a remote branch
     symbol: str | None
     message: str
+    sides: NotRequired[list[Lines]]  # in the order of `between`; only from `conflicts`
 
 
 class Wait(TypedDict):

@@ -17,6 +17,7 @@ key_results = [
   { id = "KR4", description = "Payouts are reconciled with the bank each night" },
 ]
 """
+SETTINGS = 'CURRENCY = "EUR"\nREFUND_DAYS = 30\n'
 BODY = """\
 A retry after a timeout must never charge twice. Key each charge by `order_id` and attempt.
 
@@ -46,6 +47,9 @@ def play(folder: Path) -> None:
             git(folder, "merge", id)
             owner.accept(id)
 
+    (folder / "settings.py").write_text(SETTINGS)
+    git(folder, "add", "settings.py")
+    git(folder, "commit", "--message=Add the settings")
     (task := folder / "task.toml").write_text(TASK)
     owner.start_run(task, TaskId.from_task(task))
     gateway = "interface:CardGateway"
@@ -74,12 +78,18 @@ def play(folder: Path) -> None:
     ]:
         with suppress(Refused):
             support.propose(title, **terms)
-    api.report_gap("Webhook signatures are not checked", paths=["src/webhooks.py"], priority=0)
+    api.report_gap("Audit the payment path", labels=["security"], type="epic", priority=0)
     submit(billing, "P9", "src/ledger/refunds.py", merge=False)
     web.take("P3")
     with suppress(Refused):
         support.propose("Restyle the pay button", paths=["web/checkout/button.ts"], key_results=["KR1"])
-    web.report_gap("Amounts are rounded twice in the basket", paths=["web/basket.ts"])
+    web.report_gap("Amounts are rounded twice in the basket", paths=["web/basket.ts"], labels=["bug"], parent="G1")
+    support.propose("Nightly bank export", paths=["src/payouts"], key_results=["KR4"], max_attempts=1)
+    billing.fail(billing.take("P11")["id"], reason="The bank's sandbox rejects our certificate")
+    for name, title, days in (("support", "Allow refunds for 90 days", 90), ("api", "Match the card networks", 120)):
+        id = Ledger(folder, name).propose(title, paths=["settings.py"], key_results=["KR3"], share=True)["id"]
+        worktree = Path(Ledger(folder, name).take(id, worktree=True)["worktree"])
+        (worktree / "settings.py").write_text(SETTINGS.replace("30", str(days)))
 
 
 def main() -> None:

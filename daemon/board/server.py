@@ -17,7 +17,13 @@ Ask = Callable[..., Any]  # an operation's name and arguments, to its result
 
 _OPERATIONS = {"api/view": "board_view", "api/item": "board_item", "api/wait": "wait"}  # none of them writes
 _NUMBERS = ("page", "since", "timeout_seconds")
-_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_TYPES = {
+    "html": "text/html",
+    "css": "text/css",
+    "js": "text/javascript",
+    "mjs": "text/javascript",
+    "svg": "image/svg+xml",
+}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
@@ -41,7 +47,9 @@ class Board(socketserver.ThreadingTCPServer):
     def __init__(self, port: int, ask: Ask) -> None:
         self.ask = ask
         self.secret = secrets.token_urlsafe(24)
-        self.assets = {file.name: file.read_bytes() for file in (files(__package__ or "") / "page").iterdir()}
+        page = files(__package__ or "") / "page"
+        found = [*page.iterdir(), *(page / "vendor").iterdir()]
+        self.assets = {file.name: file.read_bytes() for file in found if file.is_file()}
         super().__init__(("127.0.0.1", port), _Handler)
 
     @property

@@ -2,19 +2,31 @@
 
 import json
 from collections import defaultdict
+from typing import Any, NamedTuple
 
-from ...ledger.events import Event
+from ...ledger.calls import Stance
 from ...protocol.identifiers import GapId, ProposalId
-from . import gaps
+from .gaps import Filter
 from .history import IMPORTS_FOLDED
 from .index import Index
-from .proposals import IN_HAND_OR_FLAGGED, LIVE, STATE, TURN
+from .proposals import IN_HAND, LIVE, STATE, TURN
 
 _WORTH_TELLING = f"name NOT IN ('Renewed', 'MemberSet', 'Configured', 'GapReported') AND {IMPORTS_FOLDED}"
 
 
+class Told(NamedTuple):
+    """An event that a reader cares about."""
+
+    number: int
+    name: str
+    subject: str | None
+    actor: str
+    transaction: str
+
+
 def totals(index: Index) -> dict[str, int]:
     return {
+        "work": index.value(f"SELECT count(*) FROM proposals WHERE {LIVE}"),
         "paths": index.value("SELECT count(*) FROM path_claims"),
         "gaps": index.value("SELECT count(*) FROM gaps WHERE closed = 0"),
         "refusals": index.value("SELECT count(*) FROM events WHERE name = 'RefusalRecorded'"),
@@ -48,9 +60,9 @@ def serving_by_state(index: Index, now: int, run: int) -> dict[int, dict[str, li
 
 
 def proposal_texts(index: Index) -> list[tuple[ProposalId, str, str, str]]:
-    """Each proposal's id, title, claims and agents."""
+    """Each proposal's id, title, claims and labels, and agents."""
     statement = (
-        "SELECT id, json_extract(record, '$.title'), json_extract(record, '$.paths', '$.keys'), "
+        "SELECT id, json_extract(record, '$.title'), json_extract(record, '$.paths', '$.keys', '$.labels'), "
         "(SELECT group_concat(name, ' ') FROM members WHERE address IN (author, builder)) FROM proposals"
     )
     return list(map(tuple, index.rows(statement)))
@@ -63,11 +75,9 @@ def proposal_states(index: Index, now: int) -> list[tuple[ProposalId, str]]:
 
 
 def in_progress(index: Index, now: int) -> list[ProposalId]:
-    return _latest_first(index, now, "state IN ('building', 'submitted')")
-
-
-def troubled(index: Index, now: int) -> list[ProposalId]:
-    return _latest_first(index, now, "state = 'stuck' OR flags != '[]'")
+    in_hand = f"SELECT id, updated_at, {STATE} AS state FROM proposals WHERE {IN_HAND}"
+    order = "ORDER BY updated_at DESC, id DESC"
+    return index.column(f"SELECT id FROM ({in_hand}) WHERE state IN ('building', 'submitted') {order}", now)
 
 
 def runs_open_first(index: Index) -> list[ProposalId]:
@@ -88,13 +98,53 @@ def held_paths(index: Index) -> list[tuple[str, ProposalId]]:
     return list(map(tuple, index.rows("SELECT path, proposal FROM path_claims ORDER BY path COLLATE NOCASE, proposal")))
 
 
-def gap_texts(index: Index) -> list[tuple[GapId, gaps.State, str, str | None]]:
-    """Each gap's id, state, title and source: open ones by priority, then closed ones with the latest first."""
-    rows = index.rows(
-        "SELECT id, closed, holder, json_extract(record, '$.title'), source FROM gaps JOIN keys USING (key) "
-        "ORDER BY closed, CASE WHEN closed THEN -id ELSE priority END, id"
-    )
-    return [(id, gaps.state_of(closed, holder), title, source) for id, closed, holder, title, source in rows]
+def path_claims(index: Index) -> list[tuple[str, str, ProposalId]]:
+    """Each live claim's node, path and holder."""
+    return _all(index, "node, path, proposal", "path_claims")
+
+
+def named_beside(index: Index) -> dict[ProposalId, set[ProposalId]]:
+    """For each live proposal, those that it has named or that have named it."""
+    named: dict[ProposalId, set[ProposalId]] = defaultdict(set)
+    for one, other in _all(index, "proposal, other", f"beside JOIN proposals ON id = proposal WHERE {LIVE}"):
+        named[one].add(other)
+    return dict(named)
+
+
+def stances(index: Index) -> dict[ProposalId, Stance]:
+    """Of the live proposals whose stance is not the default."""
+    return dict(_all(index, "id, stance", f"proposals WHERE {LIVE} AND stance != 'default'"))
+
+
+def gap_texts(index: Index) -> list[tuple[GapId, str | None, str | None, str]]:
+    """Each gap's id, paths as JSON, source, and title with labels."""
+    words = "json_extract(record, '$.title', '$.labels', '$.type', '$.assignee')"
+    return list(map(tuple, index.rows(f"SELECT id, json_extract(record, '$.paths'), source, {words} FROM gaps")))
+
+
+def gap_standings(index: Index, now: int, only: Filter) -> list[tuple[GapId, str]]:
+    """Open gaps by priority, then closed ones with the latest first."""
+    condition, values = only.as_sql("G", 2)
+    standing = "iif(standing IN ('in_hand', 'parent', 'ready') AND ready_at > ?1, 'deferred', standing)"
+    outside = ", ".join(map(str, index.in_hand_outside))
+    standing = f"iif(standing = 'ready' AND ready_at <= ?1 AND id IN ({outside}), 'in_hand', {standing})"
+    order = "closed, iif(closed, -id, priority), id"
+    found = f"(SELECT id, {standing} AS standing FROM gaps WHERE {condition} ORDER BY {order})"
+    return _all(index, "id, standing", found, now, *values)
+
+
+def labels_of_live_gaps(index: Index, limit: int) -> list[tuple[str, int]]:
+    """The commonest, with their numbers."""
+    live = "labels JOIN gaps ON item GLOB 'G*' AND id = CAST(substr(item, 2) AS INTEGER) WHERE NOT closed"
+    statement = f"SELECT label, count(*) FROM {live} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?"
+    return list(map(tuple, index.rows(statement, limit)))
+
+
+def parents_of_live_gaps(index: Index, limit: int) -> list[GapId]:
+    """Those with the most live children."""
+    children = "links WHERE kind = 'parent' AND item_live AND item GLOB 'G*' AND target GLOB 'G*'"
+    statement = f"SELECT CAST(substr(target, 2) AS INTEGER) FROM {children} GROUP BY 1 ORDER BY count(*) DESC, 1"
+    return index.column(f"{statement} LIMIT ?", limit)
 
 
 def refusals(index: Index) -> list[tuple[int, str]]:
@@ -103,19 +153,17 @@ def refusals(index: Index) -> list[tuple[int, str]]:
     return list(map(tuple, index.rows(f"{statement} ORDER BY number DESC")))
 
 
-def timeline(index: Index) -> list[tuple[int, str | None, str]]:
-    """The number, subject and actor of each event that a reader cares about, the latest first."""
-    statement = f"SELECT number, subject, actor FROM events WHERE {_WORTH_TELLING} ORDER BY number DESC"
-    return list(map(tuple, index.rows(statement)))
+def timeline(index: Index) -> list[Told]:
+    """The latest first."""
+    told = f"(SELECT * FROM events WHERE {_WORTH_TELLING} ORDER BY number DESC)"
+    return list(map(Told._make, _all(index, "number, name, subject, actor, transaction_hash", told)))
 
 
-def latest_events(index: Index, count: int) -> list[Event]:
-    return index.events(f"WHERE {_WORTH_TELLING} ORDER BY number DESC LIMIT ?", count)
+def latest_events(index: Index, count: int) -> list[int]:
+    return index.column(f"SELECT number FROM events WHERE {_WORTH_TELLING} ORDER BY number DESC LIMIT ?", count)
 
 
-def _latest_first(index: Index, now: int, condition: str) -> list[ProposalId]:
-    return index.column(
-        f"SELECT id FROM (SELECT *, {STATE} AS state FROM proposals WHERE id IN ({IN_HAND_OR_FLAGGED})) "
-        f"WHERE {condition} ORDER BY updated_at DESC, id DESC",
-        now,
-    )
+def _all(index: Index, columns: str, source: str, *values: Any) -> list[Any]:
+    """As one value: each row fetched by itself would let a write take the interpreter."""
+    rows = index.value(f"SELECT json_group_array(json_array({columns})) FROM {source}", *values)
+    return list(map(tuple, json.loads(rows)))

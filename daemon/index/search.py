@@ -14,6 +14,7 @@ MOST_COUNTED = 1000
 
 _PROPOSAL, _HEADING = 1 << 32, 1 << 33
 _BREAK = "\u200b"  # parts the characters of a script that has no spaces, which then match as a phrase
+_MATCHING = "FROM text_search WHERE text_search MATCH ?1"
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
@@ -39,24 +40,36 @@ def add(index: Index, item: str, text: str) -> None:
 
 def find(index: Index, words: str, limit: int) -> tuple[list[Match], int]:
     """The items that hold every word, or phrase in double quotes, and their number as far as MOST_COUNTED."""
-    phrases = re.findall(r'"([^"]+)"|([^\s"]+)', words.replace("\0", " "))
-    query = " ".join(f'"{_parted(quoted or word)}"' for quoted, word in phrases) or '""'
-    matching = "FROM text_search WHERE text_search MATCH ?1"
+    query = _query(words)
     with index.lock:
         rows = index.rows(
-            f"SELECT rowid, iif(rowid < {_HEADING}, snippet(text_search, 0, '', '', '…', 12), NULL) {matching} "
+            f"SELECT rowid, iif(rowid < {_HEADING}, snippet(text_search, 0, '', '', '…', 12), NULL) {_MATCHING} "
             "ORDER BY rowid DESC LIMIT ?2",
             query,
             2 * limit or -1,
         )
-        counted = f"SELECT count(*) FROM (SELECT 1 {matching} AND rowid < {_HEADING} LIMIT {MOST_COUNTED})"
+        counted = f"SELECT count(*) FROM (SELECT 1 {_MATCHING} AND rowid < {_HEADING} LIMIT {MOST_COUNTED})"
         total = index.value(counted, query)
     matches: dict[str, Match] = {}
     for number, excerpt in rows:
-        item = f"{'P' if number & _PROPOSAL else 'G'}{number % _PROPOSAL}"
+        item = _item(number)
         matches.setdefault(item, Match(item, excerpt and " ".join(excerpt.replace(_BREAK, "").split())))
     found = list(matches.values())[: limit or None]
     return found, max(total, len(found))
+
+
+def matching(index: Index, words: str) -> set[str]:
+    """The names of all that `find` finds."""
+    return set(map(_item, index.column(f"SELECT rowid {_MATCHING} AND rowid < {_HEADING}", _query(words))))
+
+
+def _query(words: str) -> str:
+    phrases = re.findall(r'"([^"]+)"|([^\s"]+)', words.replace("\0", " "))
+    return " ".join(f'"{_parted(quoted or word)}"' for quoted, word in phrases) or '""'
+
+
+def _item(number: int) -> str:
+    return f"{'P' if number & _PROPOSAL else 'G'}{number % _PROPOSAL}"
 
 
 def _number(item: str) -> int:

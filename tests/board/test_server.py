@@ -2,10 +2,12 @@ import http.client
 import signal
 import socket
 import time
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
 import pytest
+from support.tools import missing
 
 
 def fetch(url, path="", method="GET", **headers):
@@ -49,6 +51,14 @@ def test_it_reads_and_does_nothing_else(served):
         "item?id=x",
     ):
         assert fetch(url, f"api/{query}")[0] == 400
+
+
+def test_the_shipped_preact_is_the_pinned_release_unmodified(served):
+    release = Path(__file__).parents[2] / "node_modules/preact"
+    if not release.exists():
+        missing("Preact (Node and `npm install`)")
+    for shipped, original in (("preact.mjs", "dist/preact.mjs"), ("preact.LICENSE", "LICENSE")):
+        assert fetch(served[1], shipped)[2] == (release / original).read_bytes()
 
 
 def test_a_port_that_cannot_be_had(served):

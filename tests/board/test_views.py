@@ -2,10 +2,10 @@ import json
 
 from hypothesis import given
 from hypothesis import strategies as st
-from support.service import ids
+from support.service import error_of, ids
 from workledger.daemon.board.layout import arrange
 
-VIEWS = ("overview", "work", "graph", "paths", "gaps", "refusals", "timeline")
+VIEWS = ("overview", "attention", "work", "sharing", "graph", "paths", "gaps", "refusals", "timeline")
 
 
 def look(ledger, name, **query):
@@ -31,6 +31,64 @@ def test_lists_are_paged_searched_and_filtered(in_process):
         (group,) = look(ledger, "graph", search=search)["items"]
         assert (group["total"], {node["id"] for node in group["nodes"]}) == (52, {f"P{n}" for n in nearest})
     assert all(len(json.dumps(look(ledger, name))) < 30_000 for name in VIEWS)
+
+
+def test_one_search_finds_every_kind(in_process, tmp_path):
+    ada, bob = in_process.api("ada"), in_process.api("bob")
+    ada.propose("Accounts", paths=["src/accounts"], labels=["billing"], body="Mind the overdraft")
+    assert error_of(bob.propose, "Statements", paths=["src/accounts/pdf.py"]).code == "overlap"
+    ada.report_gap("Slow", paths=["src/accounts"])
+    ada.intervene("Rotated the certificate")
+    (backlog := tmp_path / "issues.jsonl").write_text('{"id": "bd-a1b2", "title": "Old", "status": "closed"}')
+    ada.import_beads(backlog)
+
+    def found(search):
+        reply = ada._call("board_view", search=search)
+        counts = {kind: reply["view"][kind]["total"] for kind in reply["summary"]["tabs"]}
+        assert counts == reply["summary"]["tabs"]
+        return {kind for kind, count in counts.items() if count}
+
+    for typed in ("src/accounts/api.py", "./src//accounts/api.py::Api", f"{in_process.project.path}/src/accounts/*.py"):
+        assert found(typed) == {"work", "paths", "gaps", "timeline"}
+        assert look(ada, "paths", search=typed)["asked"]["holders"] == ada.who(typed)["total"] == 1
+    assert found("src/accounts_old/api.py") == set()
+    assert look(ada, "paths", search="src/other.py")["asked"]["holders"] == 0
+    assert found("overdraft") == found("billing") == {"work", "paths", "timeline"}
+    assert found("statements") == {"refusals", "timeline"}
+    assert found("certificate") == {"timeline"}
+    assert ids(look(ada, "gaps", search="bd-a1b2")) == ["G2"]
+    for odd in ('"', "../..", "a\0b", "*", "x" * 200, "::"):
+        assert found(odd) <= {"work", "paths", "gaps", "refusals", "timeline"}
+
+
+def test_cards_say_why_and_sharing_leaves_out_work_that_queues(in_process):
+    ada, bob = in_process.api("ada"), in_process.api("bob")
+    ada.propose("Folder", paths=["src"], max_attempts=1)
+    ada.propose("Beside", paths=["src/a.py"], beside=["P1"])
+    ada.propose("Behind", paths=["src/b.py"], after=["P1"])
+    ada.propose("Hot", paths=["hot.py"], share=True)
+    ada.propose("Also hot", paths=["hot.py", "cold.py"])
+    bob.take("P1", lease="60s")
+    in_process.pass_time(61)
+    columns = look(ada, "work")["columns"]
+    assert (columns["stuck"][0]["agent"], "ran out its lease" in columns["stuck"][0]["why"]) == ("bob", True)
+    assert columns["waiting"][0]["why"] == "It comes after P1, which is stuck"
+    assert look(ada, "attention")["items"] == ada.status()["attention"]["items"] != []
+    shared = {it["path"]: ids(it) for it in look(ada, "sharing")["shared"]["items"]}
+    assert shared == {"hot.py": ["P4", "P5"], "src/a.py": ["P1", "P2"]}
+
+
+def test_the_backlog_by_label_and_parent(in_process):
+    ada = in_process.api("ada")
+    ada.report_gap("Epic")
+    for title, label in (("Fees", "Money"), ("Tax", "money"), ("Fonts", "web")):
+        ada.report_gap(title, labels=[label], parent="G1")
+    ada.close_gap("G3")
+    view = look(ada, "gaps")
+    assert (view["labels"], view["counts"]) == ([["money", 1], ["web", 1]], {"ready": 2, "parent": 1, "closed": 1})
+    assert [(it["id"], it["progress"]) for it in view["parents"]] == [("G1", {"done": 1, "total": 3})]
+    assert ids(look(ada, "gaps", parent="G1")) == ["G2", "G4"]
+    assert ids(look(ada, "gaps", label="MONEY", state="closed")) == ["G3"]
 
 
 def test_looking_writes_nothing_and_knows_when_a_lease_lapses(in_process):

@@ -53,6 +53,9 @@ def test_branches_show_until_they_are_merged_squashed_deleted_or_old(in_process,
     [shown] = ada.who("src")["outside"]
     assert (shown["author"], shown["title"], shown["commit"]) == ("Hosted", "Round the fees", commit)
     assert shown["paths"] == ["src/fees.txt"] and shown["age_seconds"] < 600
+    for search in ("src/fees.txt", "origin/squashed", "round fees"):
+        on_board = ada._call("board_view", name="sharing", search=search)["view"]["outside"]["items"]
+        assert [it["commit"] for it in on_board] == [commit]
     assert project.git("for-each-ref") == refs
 
     project.git("fetch", "--quiet")

@@ -22,7 +22,8 @@ def missing(what):
 
 def require_tool(name):
     search = os.pathsep.join([*map(str, TOOL_FOLDERS), os.environ["PATH"]])
-    origin = {"ipfs": "Kubo", "chromium": "Chromium", "actionlint": "conda-forge"}.get(name, "Node and `npm install`")
+    origins = {"ipfs": "Kubo", "chromium": "Chromium", "firefox-esr": "Firefox", "actionlint": "conda-forge"}
+    origin = origins.get(name, "Node and `npm install`")
     return shutil.which(name, path=search) or missing(f"{name} ({origin})")
 
 

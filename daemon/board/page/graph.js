@@ -1,7 +1,6 @@
 // Draws the groups that the daemon has laid out on a grid.
 
-import { nothing } from "./lists.js";
-import { count, element, opening, pager, panel, pill } from "./parts.js";
+import { count, element, nothing, opening, pager, panel, pill } from "./parts.js";
 
 const [WIDTH, HEIGHT, COLUMN, ROW] = [204, 72, 256, 88];
 const ARROW = 7;
@@ -10,26 +9,30 @@ export function graph(view) {
   if (!view.total) return nothing("Nothing waits for anything", "All live work can be built side by side.");
   const legend = element("p.legend", "Work on the left comes first. A dashed arrow no longer holds anything up: " +
     "its interface is published. Arrows that others imply are left out.");
-  return [legend, element("div.groups", view.items.map(group)), pager(view)];
+  return [legend, pager(view), element("div.groups", view.items.map(group)), pager(view, "foot")];
 }
 
 function group({ nodes, edges, total }) {
   const cells = [...nodes.map((node) => node.cell), ...edges.flatMap((edge) => edge.route)];
   const width = Math.max(...cells.map(([column]) => column)) * COLUMN + WIDTH;
   const height = Math.max(...cells.map(([, row]) => row)) * ROW + HEIGHT;
-  const lines = shape("svg", { width, height, "aria-hidden": "true" });
-  lines.append(...edges.flatMap(arrow));
+  const lines = element("svg", { width, height, "aria-hidden": "true" }, edges.flatMap(arrow));
   const cut = total > nodes.length &&
     element("span.rest", `The nearest ${nodes.length} are drawn: search for a proposal to start from it.`);
   return panel(count(total, "linked item"), cut, element("div.scrolls", element("div.drawing", lines, nodes.map(node))));
 }
 
 function node({ id, title, state, cell: [column, row], matches }) {
-  const box = element("a.node", { ...(id && opening(id)), title, "data-state": state, "aria-current": matches },
+  const style = { left: `${column * COLUMN}px`, top: `${row * ROW}px`, width: `${WIDTH}px`, height: `${HEIGHT}px` };
+  const sought = matches && { "aria-current": "true", ref: reveal };
+  return element("a.node", { key: id ?? title, ...(id && opening(id)), title, style, "data-state": state, ...sought },
     element("div.meta", element("span.id", id ?? "needed"), pill(state)), element("bdi.title", title));
-  const place = { left: column * COLUMN, top: row * ROW, width: WIDTH, height: HEIGHT };
-  for (const [name, pixels] of Object.entries(place)) box.style.setProperty(name, `${pixels}px`);
-  return box;
+}
+
+/** Scrolls its drawing to a node that the search has found, unless the reader has scrolled that. */
+function reveal(node) {
+  const frame = node?.closest(".scrolls");
+  if (frame) frame.scrollLeft ||= node.offsetLeft - frame.clientWidth / 2;
 }
 
 function arrow({ route, met }) {
@@ -41,13 +44,7 @@ function arrow({ route, met }) {
   });
   const [x, y] = points.at(-1);
   return [
-    shape("path", { d: steps.join(" "), class: met ? "edge met" : "edge" }),
-    shape("path", { d: `M${x - 1} ${y} l${-ARROW} -4 v8 z`, class: "tip" }),
+    element("path", { d: steps.join(" "), class: met ? "edge met" : "edge" }),
+    element("path", { d: `M${x - 1} ${y} l${-ARROW} -4 v8 z`, class: "tip" }),
   ];
-}
-
-function shape(tag, attributes) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  return node;
 }

@@ -1,41 +1,65 @@
-// The first page: what is wanted, what serves it, and what needs a person.
+// The first page: what needs a person, what is under way and what is wanted. With a search, what that finds.
 
-import { count, dot, element, empty, events, link, number, pager, panel, pill, row, time } from "./parts.js";
-import { to } from "./route.js";
+import { wanted } from "./attention.js";
+import { gapTable } from "./gaps.js";
+import { held, pathTable, refusalTable } from "./lists.js";
+import { code, command, count, dot, element, empty, events, meter, more, nothing, number, pager, panel, pill, row, sum, time }
+  from "./parts.js";
+import { tab, to } from "./route.js";
+import { branch, conflict } from "./sharing.js";
 
 const TILES = ["waiting", "ready", "building", "submitted", "stuck", "done"];
-const PROGRESS = ["done", "submitted", "building", "ready", "waiting", "stuck"];
 
 export function overview(view, summary) {
+  if (!view.runs) return found(view);
   const tiles = TILES.map((state) =>
-    element("a.tile", { href: to({ view: "work", state }) }, element("span", dot(state), state),
+    element("a.tile", { href: tab("work", { state }) }, element("span", dot(state), state),
       element("strong", number(summary.counts[state]))));
-  const cycles = view.cycles.map((cycle) => element("p.row", "These wait for each other:", cycle.map(link)));
-  const all = (fields, label) => element("a.more", { href: to(fields) }, label);
+  const glance = (heading, list, href, draw) => list.total > 0 && panel(heading, more(list, href), list.items.map(draw));
+  const isNew = !sum(summary.counts);
   const runs = view.runs.total ? [view.runs.items.map(run), pager(view.runs)] : panel("Key results", null,
-    empty("No run yet", ["Say what is wanted with ", element("code", "workledger run start TASK_FILE")]));
+    empty("No run yet", ["To say what is wanted: ", code("workledger run start TASK_FILE")]));
+  const landable = view.landable.total > 0 && panel("Ready to land", more(view.landable, tab("attention", { state: "land" })),
+    view.landable.items.map((it) => row({ ...it, why: "", state: "submitted" })), element("div.commands", command("workledger land")));
   return [
     element("div.tiles", tiles),
     element("div.split",
-      element("div.stack", runs),
       element("div.stack",
-        view.troubled.total + cycles.length > 0 &&
-          panel("Needs attention", element("span.count", number(view.troubled.total + cycles.length)),
-            view.troubled.items.map(row), cycles),
-        panel("In progress", all({ view: "work" }, "All work"),
-          view.active.total ? view.active.items.map(row) : empty("Nothing is being built", null),
-          rest(view.active)),
-        panel("Latest", all({ view: "timeline" }, "Timeline"), events(view.events)))),
+        isNew && panel("Get started", null, empty("No work yet", [
+          "Connect your agents with ", code("workledger setup"), ", and their work shows here. Or claim some yourself with ",
+          code("workledger propose TITLE --path PATH")])),
+        element("div.needs", glance("Needs a person", view.attention, tab("attention"), wanted)),
+        landable,
+        !isNew && element("div.now", panel("In progress", more(view.active, tab("work")),
+          view.active.total ? view.active.items.map(row) : empty("Nothing is being built"))),
+        glance("Coming conflicts", view.conflicts, tab("sharing"), (it) => conflict({ ...it, sides: [] })),
+        glance("Outside work", view.outside, tab("sharing", { state: "outside" }), branch)),
+      element("div.stack", runs,
+        panel("Latest", element("a.more", { href: tab("timeline") }, "Timeline"), events(view.events)))),
   ];
 }
 
-function rest({ items, total }) {
-  return total > items.length && element("p.rest", `and ${number(total - items.length)} more`);
+function found(view) {
+  const kinds = [
+    ["paths", "Held paths", pathTable],
+    ["work", "Work", (items) => items.map(row)],
+    ["outside", "Outside work", (items) => items.map(branch)],
+    ["gaps", "Gaps", gapTable],
+    ["refusals", "Refusals", refusalTable],
+    ["timeline", "Events", events],
+  ].filter(([name]) => view[name].total);
+  const href = (name) => (name === "outside" ? tab("sharing", { state: name }) : tab(name));
+  return [
+    held(view.paths.asked),
+    kinds.map(([name, heading, draw]) =>
+      element("div.found", { key: name }, panel(heading, more(view[name], href(name)), draw(view[name].items)))),
+    !kinds.length && !view.paths.asked && nothing(),
+  ];
 }
 
 function run({ id, objective, state, started_at, key_results }) {
   const met = key_results.filter((result) => result.met).length;
-  return element("section.panel.run",
+  return element("section.panel.run", { key: id },
     element("div.objective",
       element("p.eyebrow", `Run ${id} · ${state} · started `, time(started_at)),
       element("h2", element("bdi", objective)),
@@ -44,18 +68,13 @@ function run({ id, objective, state, started_at, key_results }) {
 }
 
 function keyResult(runId, result) {
-  const meter = element("div.meter", { "aria-hidden": "true" }, PROGRESS.map((state) => {
-    const part = result.counts[state] && element("span", { "data-state": state });
-    part?.style.setProperty("flex-grow", result.counts[state]);
-    return part;
-  }));
   const done = result.counts.done ?? 0;
-  const progress = `${number(done)} of ${count(result.total, "proposal")} done`;
-  const verdict = result.met ? pill("done", "met") : result.total === done && pill("unclaimed");
+  const unmet = result.total ? result.total === done && pill("submitted", "built, not met yet") : pill("unclaimed");
   return element("div.key-result",
-    element("div.wanted", element("span.key", result.id), element("h3", element("bdi", result.description)), verdict),
-    result.total > 0 && element("div.progress", meter, progress),
-    result.items.map(row),
+    element("div.line", element("span.key", result.id), element("h3", element("bdi", result.description)),
+      result.met ? pill("done", "met") : unmet),
+    result.total > 0 && element("div.progress", meter(result.counts), `${number(done)} of ${count(result.total, "proposal")} done`),
+    result.items.map((it) => row({ ...it, why: "", branch: "" })),
     result.total > result.items.length &&
       element("a.more", { href: to({ view: "work", search: `${runId}/${result.id}` }) }, `All ${number(result.total)}`));
 }

@@ -1,83 +1,81 @@
-"""What the board's views share: the question, the search, and a proposal in brief."""
+"""What the board's views share: the question, paging, and a proposal in brief."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar
 
-from ....ledger.names import fold_case
 from ....protocol.identifiers import ProposalId
 from ....protocol.text import shorten
-from ...index import board as queries
 from ...index import proposals
-from ..base.access import Records
+from ..base.access import Reader
 from ..base.operation import Json
 from ..base.views import iso, key_labels
+from ..reading.attempts import attempts_at
+from ..reading.briefing import waits
+from .attention import why_stuck
+from .board_search import Search
 
 Item = TypeVar("Item")
 
-PAGE_ROWS = 50
 LINE_CHARACTERS = 200
 
 _CLAIMS_SHOWN = 2
+_LABELS_SHOWN = 3
 
 
 @dataclass(frozen=True)
 class Query:
-    search: str
-    state: str
-    page: int
-
-    def matches(self, id: str, *texts: str | None) -> bool:
-        """Whether every word of the search is the id, or a part of some text."""
-        text = fold_case(" ".join(filter(None, texts)))
-        return all(word == id.lower() or word in text for word in self.words)
-
-    @cached_property
-    def words(self) -> list[str]:
-        return fold_case(self.search).split()
+    search: Search
+    state: str = ""
+    label: str = ""
+    parent: str = ""
+    page: int = 0
+    size: int = 50
 
 
-def paged(total: int, query: Query, size: int = PAGE_ROWS) -> Json:
+def paged(items: Sequence[Item], query: Query, shown: Callable[[Sequence[Item]], Iterable[object]] = list) -> Json:
     """A page past the end becomes the last one, as a list may shrink while it is read."""
-    page = min(query.page, max(total - 1, 0) // size)
-    return {"total": total, "page": page, "size": size, "first": page * size}
+    size = query.size
+    page = min(query.page, max(len(items) - 1, 0) // size)
+    first = page * size
+    return {"total": len(items), "page": page, "size": size, "items": list(shown(items[first : first + size]))}
 
 
-def on_page(items: Sequence[Item], paging: Json) -> Sequence[Item]:
-    return items[paging["first"] : paging["first"] + paging["size"]]
-
-
-def found_proposals(records: Records, query: Query) -> set[ProposalId] | None:
-    """Those whose title, claims or agents match, or that serve a key result named as R1/KR1. None without a search."""
-    if not query.words:
-        return None
-    if (serving := queries.serving_key_result(records.index, query.search.strip())) is not None:
-        return serving
-    rows = queries.proposal_texts(records.index)
-    return {id for id, *texts in rows if query.matches(f"P{id}", *texts)}
-
-
-def cards(records: Records, ids: Iterable[ProposalId]) -> list[Json]:
+def cards(reader: Reader, ids: Iterable[ProposalId]) -> list[Json]:
     """In the order given."""
     wanted = list(ids)
-    found = {it.id: it for it in proposals.among(records.index, records.now, wanted)}
-    return [_card(records, found[id]) for id in wanted if id in found]
+    found = {it.id: _card(reader, it) for it in proposals.among(reader.index, reader.now, wanted)}
+    return [found[id] for id in wanted if id in found]
 
 
-def _card(records: Records, proposal: proposals.Proposal) -> Json:
+def _card(reader: Reader, proposal: proposals.Proposal) -> Json:
     keys, paths = proposal.claims["provides"], proposal.record.paths
-    claims = [*paths[:_CLAIMS_SHOWN], *key_labels(records, keys[:_CLAIMS_SHOWN])][:_CLAIMS_SHOWN]
-    builder = proposal.builder if proposal.state in ("building", "submitted", "done") else None
+    claims = [*paths[:_CLAIMS_SHOWN], *key_labels(reader, keys[:_CLAIMS_SHOWN])][:_CLAIMS_SHOWN]
+    is_in_hand = proposal.state in ("building", "submitted", "stuck")
+    attempt = next(reversed(attempts_at(reader, proposal, with_tips=False)), None) if is_in_hand else None
+    builder = proposal.builder if proposal.state == "done" else None
     return {
         "id": proposal.name,
         "title": shorten(proposal.record.title, LINE_CHARACTERS),
         "state": proposal.state,
-        "agent": records.index.name_of(builder or proposal.author),
+        "agent": attempt["builder"] if attempt else reader.index.name_of(builder or proposal.author),
+        "why": shorten(_why(reader, proposal), LINE_CHARACTERS),
+        "branch": attempt and attempt["branch"],
         "priority": proposal.priority,
+        "labels": proposal.record.labels[:_LABELS_SHOWN],
         "claims": [shorten(claim, LINE_CHARACTERS) for claim in claims],
         "more_claims": len(keys) + len(paths) - len(claims),
         "unblocks": proposal.unblocks,
         "flagged": proposal.flags != "[]",
-        "updated_at": iso(proposal.updated_at),
+        "active_at": attempt["last_activity"] if attempt else iso(proposal.updated_at),
     }
+
+
+def _why(reader: Reader, proposal: proposals.Proposal) -> str:
+    """Why it does not move."""
+    if proposal.state == "stuck":
+        return why_stuck(reader, proposal)
+    if proposal.state == "waiting" and (unmet := waits(reader, proposal)):
+        message = unmet[0]["message"]
+        return message[0].upper() + message[1:] + f", and waits for {len(unmet) - 1:,} more" * (len(unmet) > 1)
+    return ""

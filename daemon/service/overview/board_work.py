@@ -1,21 +1,28 @@
 """The board's views of proposals: the overview, work by state, and the dependency graph."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
 from ....ledger.abi import ENUMS
 from ....ledger.names import gap_number
+from ....protocol import replies
 from ....protocol.identifiers import ProposalId
 from ....protocol.text import shorten
 from ...board import layout
 from ...index import board as queries
-from ...index import claims, graph, runs
-from ..base.access import Records
+from ...index import claims, runs
+from ..base.access import Reader, Records
 from ..base.operation import Json
-from ..base.views import brief, iso, names
-from .board_cards import LINE_CHARACTERS, Query, cards, found_proposals, on_page, paged
-from .board_records import latest_events
+from ..base.views import brief, iso
+from . import board_records, board_sharing
+from .attention import attention
+from .board_cards import LINE_CHARACTERS, Query, cards, paged
 
 _RUNS_SHOWN = 3
 _SERVING_SHOWN = 4
-_GLANCE_ROWS = 8
+_GLANCE_ROWS = 5
+_LIST_ROWS = 8
 _COLUMN_CARDS = 12
 _GROUPS_SHOWN = 6
 _GROUP_NODES = 30
@@ -23,43 +30,55 @@ _GROUP_NODES = 30
 _MOST_ALIVE_FIRST = ["stuck", "building", "submitted", "ready", "waiting", "done"]
 
 
-def overview(records: Records, query: Query) -> Json:
-    index = records.index
-    run_ids = queries.runs_open_first(index)
-    paging = paged(len(run_ids), query, _RUNS_SHOWN)
-
-    def glance(ids: list[ProposalId]) -> Json:
-        return {"items": cards(records, ids[:_GLANCE_ROWS]), "total": len(ids)}
-
+def overview(reader: Reader, query: Query) -> Json:
+    """With a search, the first matches of each kind."""
+    index, glance, rows = reader.index, Query(query.search, size=_GLANCE_ROWS), Query(query.search, size=_LIST_ROWS)
+    if query.search:
+        found = [id for id, _ in queries.proposal_states(index, reader.now) if query.search.finds(f"P{id}")]
+        return {
+            "work": paged(found, rows, lambda ids: cards(reader, ids)),
+            "paths": board_records.paths(reader, glance),
+            "gaps": board_records.gaps(reader, glance),
+            "refusals": board_records.refusals(reader, glance),
+            "timeline": board_records.timeline(reader, glance),
+            "outside": board_sharing.outside(reader, glance),
+        }
+    wanted, run_ids = attention(reader), queries.runs_open_first(index)
     return {
-        "runs": paging | {"items": [_run(records, run) for run in on_page(run_ids, paging)]},
-        "active": glance(queries.in_progress(index, records.now)),
-        "troubled": glance(queries.troubled(index, records.now)),
-        "cycles": [names(cycle[:_GROUP_NODES]) for cycle in graph.cycles(index)[:_GLANCE_ROWS]],
-        "events": latest_events(records, _GLANCE_ROWS),
+        "attention": paged([it for it in wanted if it["kind"] != "land"], glance, _in_brief),
+        "landable": paged([it for it in wanted if it["kind"] == "land"], glance, _in_brief),
+        "active": paged(queries.in_progress(index, reader.now), rows, lambda ids: cards(reader, ids)),
+        "conflicts": board_sharing.coming(reader, glance),
+        "outside": board_sharing.outside(reader, glance),
+        "runs": paged(run_ids, replace(query, size=_RUNS_SHOWN), lambda ids: (_run(reader, id) for id in ids)),
+        "events": [board_records.event(reader, number) for number in queries.latest_events(index, _LIST_ROWS)],
     }
 
 
-def work(records: Records, query: Query) -> Json:
+def needing_a_person(reader: Reader, query: Query) -> Json:
+    search = query.search
+    found = [it for it in attention(reader) if search.finds(it["id"]) or search.matches("", it["why"])]
+    wanted = [it for it in found if query.state in ("", it["kind"])]
+    return paged(wanted, query, _in_brief) | {"counts": Counter(it["kind"] for it in found)}
+
+
+def work(reader: Reader, query: Query) -> Json:
     """With a state, a page of it. Without, the top of every column."""
-    found = found_proposals(records, query)
     columns: dict[str, list[ProposalId]] = {state: [] for state in ENUMS["State"]}
-    for id, state in queries.proposal_states(records.index, records.now):
-        if found is None or id in found:
+    for id, state in queries.proposal_states(reader.index, reader.now):
+        if query.search.finds(f"P{id}"):
             columns[state].append(id)
     counts = {state: len(ids) for state, ids in columns.items()}
     if query.state in columns:
-        paging = paged(counts[query.state], query)
-        return paging | {"counts": counts, "items": cards(records, on_page(columns[query.state], paging))}
-    return {"counts": counts, "columns": {state: cards(records, ids[:_COLUMN_CARDS]) for state, ids in columns.items()}}
+        return paged(columns[query.state], query, lambda ids: cards(reader, ids)) | {"counts": counts}
+    return {"counts": counts, "columns": {state: cards(reader, ids[:_COLUMN_CARDS]) for state, ids in columns.items()}}
 
 
-def dependencies(records: Records, query: Query) -> Json:
+def dependencies(reader: Reader, query: Query) -> Json:
     """Each group of connected live work, the largest first. A large one is cut to what is nearest the search."""
-    edges = queries.edges(records.index)
+    edges = queries.edges(reader.index)
     neighbours, waiting = layout.neighbours_of(edges), {second for _, second in edges}
-    found = found_proposals(records, query)
-    matching = None if found is None else set(names(list(found)))
+    matching = query.search.items if query.search else None
     groups: list[list[str]] = []
     seen: set[str] = set()
     for node in neighbours:
@@ -67,25 +86,31 @@ def dependencies(records: Records, query: Query) -> Json:
             seen.update(group := layout.nearest_first(neighbours, [node]))
             if matching is None or matching.intersection(group):
                 groups.append(group)
-    paging = paged(len(groups), query, _GROUPS_SHOWN)
-    items = []
-    for group in on_page(sorted(groups, key=len, reverse=True), paging):
-        starts = [node for node in group if (node in matching if matching else node not in waiting)]
-        shown = layout.nearest_first(neighbours, starts[:1] or group[:1])[:_GROUP_NODES]
-        items.append(_drawing(records, shown, edges, matching or set()) | {"total": len(group)})
-    return paging | {"items": items}
+
+    def drawn(shown: Sequence[list[str]]) -> Iterator[Json]:
+        for group in shown:
+            starts = [node for node in group if (node in matching if matching else node not in waiting)]
+            nearest = layout.nearest_first(neighbours, starts[:1] or group[:1])[:_GROUP_NODES]
+            yield _drawing(reader, nearest, edges, matching or set()) | {"total": len(group)}
+
+    return paged(sorted(groups, key=len, reverse=True), replace(query, size=_GROUPS_SHOWN), drawn)
 
 
-def _drawing(records: Records, nodes: list[str], edges: dict[layout.Edge, bool], matching: set[str]) -> Json:
+def _in_brief(items: Sequence[replies.Attention]) -> Iterator[Json]:
+    for it in items:
+        yield {**it, "title": shorten(it["title"], LINE_CHARACTERS), "why": shorten(it["why"], 3 * LINE_CHARACTERS)}
+
+
+def _drawing(reader: Reader, nodes: list[str], edges: dict[layout.Edge, bool], matching: set[str]) -> Json:
     known = {
         card["id"]: card
-        for card in cards(records, [ProposalId(int(node[1:])) for node in nodes if node.startswith("P")])
+        for card in cards(reader, [ProposalId(int(node[1:])) for node in nodes if node.startswith("P")])
     }
     among = [(first, second) for second in nodes for first in nodes if (first, second) in edges]
     drawn = layout.arrange(nodes, among, {edge for edge in among if edges[edge]})
     return {
         "nodes": [
-            (known.get(node) or _unclaimed(records, node)) | {"cell": cell, "matches": node in matching}
+            (known.get(node) or _unclaimed(reader, node)) | {"cell": cell, "matches": node in matching}
             for node, cell in drawn.cells.items()
         ],
         "edges": [{"route": route, "met": edges[edge]} for edge, route in drawn.routes.items()],
@@ -99,9 +124,9 @@ def _unclaimed(records: Records, key: str) -> Json:
     return {"id": None, "title": claims.key_state(records.index, key).label, "state": "unclaimed"}
 
 
-def _run(records: Records, id: int) -> Json:
-    index = records.index
-    run, serving = runs.by_id(index, id), queries.serving_by_state(index, records.now, id)
+def _run(reader: Reader, id: int) -> Json:
+    index = reader.index
+    run, serving = runs.by_id(index, id), queries.serving_by_state(index, reader.now, id)
     assert run
 
     def key_result(result: runs.KeyResult) -> Json:
@@ -113,7 +138,7 @@ def _run(records: Records, id: int) -> Json:
             "met": bool(result.met),
             "counts": {state: len(found) for state, found in by_state.items()},
             "total": len(ids),
-            "items": cards(records, ids[:_SERVING_SHOWN]),
+            "items": cards(reader, ids[:_SERVING_SHOWN]),
         }
 
     results = runs.key_results(index, id)

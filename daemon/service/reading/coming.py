@@ -46,6 +46,8 @@ def with_target(reader: Reader, asked: Sequence[Proposal], *, is_exact: bool = T
     target = reader.target(fetch=False)
     attempts = attempt_sides(reader, under_way, target, watch=None if is_exact else ())
     found = _tried(reader, list(_with_target(attempts, target)))
+    for item in found:
+        item.pop("sides")  # `status` and `show` stay short
     return _gravest_first([it for it in found if it["kind"] != "same_symbol"])
 
 
@@ -103,6 +105,7 @@ def _view(finding: Finding, one: str, other: str) -> replies.Coming:
         "between": [one, other],
         "symbol": finding.symbol,
         "message": finding.sentence(one, "the target" if other == TARGET else other),
+        "sides": [{"place": str(place), "lines": place.quoted()} for place in (finding.one, finding.other)],
     }
 
 

@@ -23,7 +23,7 @@ from ..base.request import Limit
 from ..base.views import iso, page
 
 _SUMMARY_CHARACTERS = 200
-_KINDS = {
+KINDS = {
     "Founded": "founded",
     "UpgradeAuthorized": "upgraded",
     "MemberSet": "member_added",
@@ -94,14 +94,14 @@ def event_view(records: Records, event: Event) -> replies.Event:
     if "taskId" in fields:
         details["task_id"] = shown(fields["taskId"])
     try:
-        summary = _summary(records, event)
+        summary = whole_summary(records, event)
     except Failure as failure:
         summary = f"({failure.message})"
     return {
         "number": event.number,
         "block": event.block,
         "time": iso(event.time),
-        "event": _KINDS[event.name],
+        "event": KINDS[event.name],
         "agent": "Core" if event.actor == records.config.core else records.index.name_of(event.actor),
         "subject": event.subject,
         "summary": shorten(" ".join(summary.split()), _SUMMARY_CHARACTERS),
@@ -134,7 +134,7 @@ def _change_summary(change: GapChangeRecord) -> str:
     return f"imported again{changed and ': '}{changed}" if change.imported else changed
 
 
-def _summary(records: Records, event: Event) -> str:
+def whole_summary(records: Records, event: Event) -> str:
     fields, index, bodies = event.fields, records.index, records.bodies
     progress = fields.get("progress", {})
     match event.name:
@@ -169,7 +169,9 @@ def _summary(records: Records, event: Event) -> str:
             return (
                 f"attempt {progress['attempt']} {fields['outcome']}{' (stuck)' * (progress['phase'] == 'stuck')}{why}"
             )
-        case "Approved" | "Landed":
+        case "Approved":  # one approval, where more may be needed: acceptance is an event of its own
+            return re.sub("^Accepted", "Approved", bodies.record(VerdictRecord, fields["evidence"]).text)
+        case "Landed":
             return bodies.record(VerdictRecord, fields["evidence"]).text
         case "MilestoneAccepted":
             return f"milestone {fields['milestone']}{', and it is done' * (progress['phase'] == 'done')}"
