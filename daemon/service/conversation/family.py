@@ -10,6 +10,7 @@ from ...index import news, proposals
 from ...state.activity import Write
 from ..base.access import Reader, Writer
 from ..base.lookups import worktree_of
+from ..base.request import proposal_id
 from .clock import NANOSECONDS, disk_time
 
 _VERDICTS = ("accept", "approve", "reject", "reopen", "verify")
@@ -28,7 +29,8 @@ def standing_for(reader: Reader) -> AgentName:
         or not id.strip().startswith(("P", "p"))
     ):
         return reader.agent
-    builder = reader.keyring.name_with(reader.proposal(id).builder or "") or reader.agent
+    proposal = proposals.by_id(reader.index, reader.now, proposal_id(id))  # the operation reports a missing one
+    builder = (proposal and reader.keyring.name_with(proposal.builder or "")) or reader.agent
     relative = family_of(builder) if operation in _VERDICTS else builder
     return builder if relative.casefold() == family_of(reader.agent).casefold() else reader.agent
 
