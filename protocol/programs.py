@@ -11,7 +11,7 @@ PROGRAM_SETTING = "workledger.program"
 FIND_PROGRAM = f"$(command -v workledger || git config {PROGRAM_SETTING})"
 SERVER_ARGUMENTS = ["-c", f'exec "{FIND_PROGRAM}" "$@"', "workledger", "mcp"]  # for `sh`
 # Else Codex's first turn may have no tools. `required = true` would stop it for a teammate who has no workledger.
-CODEX_WAIT_SETTING, CODEX_WAIT_MILLISECONDS = "mcp_optional_startup_grace_ms", 10_000
+CODEX_WAIT_SETTING, CODEX_WAIT_MILLISECONDS = "mcp_optional_startup_grace_ms", 60_000
 
 # What `setup` and the loop let an agent do without asking. Nothing here may run other code or send data away, so the
 # MCP tool `review`, which can run checks, is left out.
@@ -108,6 +108,7 @@ def codex_server_settings() -> list[str]:
 
     variables = ["WORKLEDGER_AGENT", "WORKLEDGER_DIR", *SECRET_VARIABLES]
     settings = {"command": "sh", "args": SERVER_ARGUMENTS, "env_vars": variables}
+    settings |= {"startup_timeout_sec": CODEX_WAIT_MILLISECONDS // 1000}  # many may start at once
     settings |= {f"tools.{tool}.approval_mode": "approve" for tool in EVERYDAY_TOOLS}
     return [f"{key} = {json.dumps(value)}" for key, value in settings.items()]
 

@@ -22,7 +22,10 @@ def test_a_builder_reaches_the_ledger_from_its_sandbox_and_its_work_lands(machin
     if is_set_up:
         machine.set_up(program.name, "git")
     asks = claude.shell("workledger who fees.py") if program is claude else codex.tool("who", paths=["fees.py"])
-    builder = machine.model.script(asks, program.shell("echo 'fee = 1' > fees.py"), '{"status": "done"}')
+    # Claude Code's stream tells of a slow command's end as `"status":"failed"`, which is not the builder's answer.
+    red_test = program.shell("ls && sleep 4 && false")
+    steps = [asks, *[red_test] * (program is claude), program.shell("echo 'fee = 1' > fees.py")]
+    builder = machine.model.script(*steps, '{"status": "done"}')
     machine.model.untagged = lambda said: (
         builder if '"role": "builder"' in said else machine.model.script(json.dumps(PLAN))
     )
