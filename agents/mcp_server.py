@@ -56,7 +56,7 @@ def serve(ledger: Ledger, agent: str | None = None) -> None:
 
 
 def _caller(call: types.CallToolRequestParams, agent: str | None, state: str) -> tuple[str, bool]:
-    """Codex names the conversation in each call. Under Claude Code, our hook names a sub-agent."""
+    """Codex names the conversation in each call. Under Claude Code and OpenCode, our hook names a sub-agent."""
     meta = call.meta or {}
     id, thread = meta.get("sessionId"), meta.get("threadId")
     told = Conversation(PROGRAMS["codex"], str(id), thread and str(thread)) if id else None

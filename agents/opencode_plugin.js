@@ -58,10 +58,12 @@ export const WorkLedger = async ({ client, directory }) => {
       env.OPENCODE_SUBAGENT_ID = sessionID
     },
     "tool.execute.before": async (call, { args }) => {
-      if (!TOOLS.test(call.tool)) return
+      const isOurs = call.tool.startsWith("workledger_") // the MCP server is not told who calls it
+      if (!isOurs && !TOOLS.test(call.tool)) return
       const verdict = await aroundTool("PreToolUse", call, args)
       if (verdict.permissionDecision === "deny") throw new Error(verdict.permissionDecisionReason)
-      if (verdict.additionalContext) notes.set(call.callID, verdict.additionalContext)
+      if (isOurs) Object.assign(args, verdict.updatedInput)
+      else if (verdict.additionalContext) notes.set(call.callID, verdict.additionalContext)
     },
     "tool.execute.after": async (call, result) => {
       if (!TOOLS.test(call.tool)) return

@@ -56,6 +56,7 @@ def as_json(event: Event, answer: Answer) -> dict[str, Any]:
     context = "\n".join(filter(None, answer.for_model))
     reason = answer.refusal and "\n".join(filter(None, [_reason(answer.refusal), context]))
     warning = answer.warning and f"workledger: {answer.warning}"
+    reply: dict[str, Any]
     if event.program.name == "cursor":
         permission = ("deny" if reason else "allow") if event.moment == "before" else None
         reply = {"permission": permission, "agent_message": reason, "user_message": reason or warning}

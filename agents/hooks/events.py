@@ -26,7 +26,7 @@ _MOMENTS = {
     **dict.fromkeys(("sessionend", "subagentstop"), "end"),
 }
 _READERS = ("Read", "NotebookRead", "Grep", "Glob", "LS")
-_OUR_TOOLS = ("mcp__workledger__", "mcp_workledger_")
+_OUR_TOOLS = ("mcp__workledger__", "mcp_workledger_", "workledger_")
 _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 

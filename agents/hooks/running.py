@@ -95,7 +95,7 @@ class Hook:
         elif event.tool == "shell" and event.moment == "after":
             self._ask("after_shell", command=event.command, call=event.call)
         elif event.tool == "ours" and event.moment == "before":
-            if parent_of(agent := self._ledger().agent) and not event.program.subagent_variable:
+            if parent_of(agent := self._ledger().agent):
                 answer.new_input = {**event.input, SPEAKER_ARGUMENT: agent}
         elif event.moment == "start":
             answer.for_model.insert(0, self._ask("start_conversation")["briefing"])
@@ -151,7 +151,7 @@ class Hook:
         except WorkLedgerError:
             return
 
-    def _ask(self, operation: str, **arguments: Any) -> dict[str, Any]:
+    def _ask(self, operation: str, **arguments: Any) -> Any:
         reply = self._ledger()._call(operation, **arguments)
         self._answer.for_model.append(reply.pop("news", ""))
         return reply

@@ -4,7 +4,7 @@ import json
 import threading
 
 import pytest
-from support.agent_programs import claude, codex, each
+from support.agent_programs import claude, codex, each, opencode
 from support.scripted_model import ToolCall
 
 pytestmark = pytest.mark.long
@@ -89,3 +89,19 @@ def test_two_sub_agents_are_briefed_and_kept_apart_and_their_claims_pass_to_the_
     assert file.read_text() == "a = 2\n"
     (parent, _, _), (subagent,) = authors[0].partition(".sub-"), set(authors)
     assert subagent != parent and {it["author"] for it in machine.json("list")["items"]} == {parent}
+
+
+def test_opencodes_sub_agent_has_a_name_of_its_own_and_its_claims_pass_to_the_parent(machine):
+    machine.set_up("opencode", "git")
+    file, authors = machine.repository / "src/a.py", []
+    subagent = machine.model.script(
+        opencode.edit(file, "a = 1", "a = 2"),
+        opencode.shell("workledger propose 'By shell' --path src/b.py"),
+        opencode.tool("propose", title="By tool", paths=["src/c.py"]),
+        lambda: authors.extend(it["author"] for it in machine.json("list")["items"]),
+    )
+    task = ToolCall("task", {"description": "Help", "prompt": subagent.tag, "subagent_type": "general"})
+    machine.run(opencode, task, opencode.edit(file, "a = 2", "a = 3"))
+    (name,) = set(authors)
+    assert "You are a sub-agent" in subagent.heard and len(authors) == 3 and file.read_text() == "a = 3\n"
+    assert {it["author"] for it in machine.json("list")["items"]} == {name.partition(".sub-")[0]} != {name}
