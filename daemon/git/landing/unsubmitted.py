@@ -134,6 +134,8 @@ def _reason_to_wait(history: History, changes: list[Change], attempt: Attempt, t
     untouched = [it for it in attempt.paths if it != "." and not any(f.startswith(it.casefold() + "/") for f in folded)]
     if untouched and (attempt.is_at_work or not (worktree or is_on_a_branch)):
         return f"it does not touch {untouched[0]}, which it claims"
+    if not (worktree or is_on_a_branch) and history.is_step(last):  # a merge commit would show where its branch ended
+        return "its worktree and branch are gone, and may have had more of it"
     return None
 
 
