@@ -102,6 +102,7 @@ class Meter:
     def __init__(self, team: Team, hook: EditHook, runs: int) -> None:
         self.team, self.hook, self.runs, self.trace = team, hook, runs, team.main.with_name("trace")
         self.new_files = iter(range(team.files - 1, 0, -1))
+        self.edited: str | None = None  # the file of an edit whose second hook has yet to run
         os.environ["GIT_TRACE"] = str(self.trace)
         self.restart()
 
@@ -110,14 +111,18 @@ class Meter:
         self.daemon = daemon_process(self.team.main)
         Ledger(self.team.main, "owner").note("P1", "A first write loads the EVM")
 
-    def cost(self, action: Callable[[], object], runs: int = 1) -> Cost:
+    def cost(self, action: Callable[[], object], runs: int = 1, prepare: Callable[[], object] = lambda: None) -> Cost:
         """The most git processes of a run, and the mean time."""
-        counts, before = [], self._cpu_seconds()
+        counts, seconds = [], 0.0
         for _ in range(runs):
+            prepare()
             self.trace.write_text("")
+            before = self._cpu_seconds()
             action()
+            seconds += self._cpu_seconds() - before
             counts.append(self.trace.read_text().count("built-in: git"))
-        return Cost(max(counts), (self._cpu_seconds() - before) * 1000 / runs)
+            self.after_edit()
+        return Cost(max(counts), seconds * 1000 / runs)
 
     def repeated(self) -> Iterator[tuple[str, Cost]]:
         held = self.team.worktrees
@@ -127,8 +132,9 @@ class Meter:
             "Edit that claims a file": lambda: self.edit(next(self.new_files)),
             "Edit that is refused": lambda: self.edit(held + 1, is_refused=True),
         }.items():
-            action()
+            self.cost(action)
             yield name, self.cost(action, self.runs)
+        yield "After an edit", self.cost(self.after_edit, self.runs, prepare=lambda: self.edit(0))
 
     def sync(self, lands: int) -> None:
         assert json.loads(self.run(self.team.main, "sync", "--json"))["total"] == lands
@@ -140,6 +146,12 @@ class Meter:
         assert answer.is_blocked == is_refused, answer
         if not is_refused:
             path.write_text(path.read_text().replace(old, new))
+            self.edited = name_of(file)
+
+    def after_edit(self) -> None:
+        if self.edited:
+            self.hook.ask(self.team.worktree(0).name, self.team.worktree(0), self.edited, moment="PostToolUse")
+        self.edited = None
 
     def run(self, folder: Path, *arguments: str) -> str:
         command = [PROGRAM, *arguments, "--as", self.team.worktree(0).name]

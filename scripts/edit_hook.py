@@ -27,10 +27,10 @@ class EditHook:
         entries = json.loads((folder / ".claude/settings.json").read_text())["hooks"]["PreToolUse"]
         return cls(next(it for it in entries if "Edit" in it["matcher"])["hooks"][0]["command"])
 
-    def ask(self, agent: str, worktree: Path, file: str, **fields: str) -> Answer:
+    def ask(self, agent: str, worktree: Path, file: str, *, moment: str = "PreToolUse", **fields: str) -> Answer:
         """`fields` are those of an Edit, or the `content` of a Write. The file itself is left as it is."""
         event = {
-            "hook_event_name": "PreToolUse",
+            "hook_event_name": moment,
             "cwd": str(worktree),
             "tool_name": "Write" if "content" in fields else "Edit",
             "tool_input": {"file_path": str(worktree / file), **fields},

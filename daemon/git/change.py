@@ -101,10 +101,13 @@ def in_worktree(
     `only` narrows the search for uncommitted edits to those paths. With `watch`, no process is started until git, a
     file that was already changed or a watched file is touched, so a first edit to another file may be missed.
     """
-    status = read_status(worktree, only, watch)
+    return of_status(read_status(worktree, only, watch), target, origin)
+
+
+def of_status(status: Status, target: Target | None, origin: Origin = NO_ORIGIN) -> Change | None:
     if not status.head:
         return None
-    return replace(of_commit(worktree, status.head, target, origin, status.branch), status=status)
+    return replace(of_commit(status.worktree, status.head, target, origin, status.branch), status=status)
 
 
 def of_commit(

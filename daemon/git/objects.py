@@ -128,7 +128,7 @@ def read_objects(worktree: Path, names: Sequence[str], *options: str) -> list[Ob
         *words, size = output[start:end].decode(errors="replace").split(" ")
         start, found = end + 1, None
         if size.isdigit():  # else it is missing. A link that leads nowhere has a size and no id
-            found = Object(*words, output[start : start + int(size)]) if len(words) == 2 else None
+            found = Object(words[0], words[1], output[start : start + int(size)]) if len(words) == 2 else None
             start += int(size) + 1
         objects.append(found)
     return objects

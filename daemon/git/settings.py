@@ -1,6 +1,6 @@
 """Which copy of workledger.toml applies. What one worktree has checked out must not change the team's rules."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -28,7 +28,7 @@ class Applied:
 @dataclass(frozen=True)
 class _Remembered:
     applied: Applied
-    marks: dict[Path, object]  # of the files in git's folder on which it rests
+    marks: Mapping[Path, object]  # of the files in git's folder on which it rests
 
 
 _remembered: dict[tuple[Path, Path, bytes | None], _Remembered] = {}

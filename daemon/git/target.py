@@ -34,6 +34,11 @@ class Target:
     branches: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     stash: str | None = field(default=None, compare=False, repr=False)
 
+    @cached_property
+    def references(self) -> tuple[str, str, int]:
+        """Differs whenever a branch or the stash has moved."""
+        return self.name, self.commit, hash((self.stash, *self.branches.items()))
+
     @property
     def heads(self) -> set[str]:
         return set(self.branches.values())

@@ -4,10 +4,11 @@ import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from ...protocol.git import git
-from .file_times import changed_by
+from .file_times import changed_by, stamp
 from .objects import Edit, common_folder_of, memory_of, path_text
 
 NO_FILE = "000000"
@@ -95,10 +96,23 @@ def commit_edits(worktree: Path, head: str, edits: Mapping[str, Edit]) -> str:
     return git(worktree, "fast-import", "--quiet", "--date-format=now", input="\n".join(stream).encode())
 
 
-def own_git_folder(worktree: Path) -> Path:
+def own_git_folder(worktree: Path | str) -> Path:
     """Where this worktree's HEAD, index and log are."""
-    marker = worktree / ".git"
-    return worktree / os.fsdecode(marker.read_bytes()).removeprefix("gitdir: ").strip() if marker.is_file() else marker
+    return _own_git_folder(str(worktree), stamp(f"{worktree}/.git"))
+
+
+@lru_cache(maxsize=512)
+def _own_git_folder(worktree: str, _stamp: object) -> Path:
+    marker = Path(worktree, ".git")
+    return (
+        Path(worktree, os.fsdecode(marker.read_bytes()).removeprefix("gitdir: ").strip())
+        if marker.is_file()
+        else marker
+    )
+
+
+def is_checkout(folder: str) -> bool:
+    return os.path.exists(f"{own_git_folder(folder)}/HEAD")
 
 
 def checked_out(worktree: Path, branches: Mapping[str, str]) -> tuple[str | None, str | None]:
@@ -127,13 +141,15 @@ def last_move(worktree: Path, reference: str) -> tuple[int, ...]:
 
 def _untouched(status: Status, watch: Iterable[str] = ()) -> bool:
     """Whether the commit, the index, the changed files and those watched are surely as they were when git looked."""
-    own, common = own_git_folder(status.worktree), Path(common_folder_of(status.worktree))
-    tables = [folder / "reftable" for folder in (own, common) if (folder / "reftable").exists()]
-    branch = [common / "refs/heads" / status.branch] if status.branch else []
+    own, common = own_git_folder(status.worktree), common_folder_of(status.worktree)
+    tables = [f"{own}/reftable", f"{common}/reftable"] if os.path.exists(f"{common}/reftable") else []
+    branch = [f"{common}/refs/heads/{status.branch}"] if status.branch else []
     paths = [os.path.join(status.worktree, file) for file in {*watch, *status.files}]
     if time.time_ns() < status.looked_at or any(map(os.path.isdir, paths)):  # a folder's time says too little
         return False
-    return all(changed_by(path) < status.looked_at for path in [own / "HEAD", own / "index", *tables, *branch, *paths])
+    return all(
+        changed_by(path) < status.looked_at for path in [f"{own}/HEAD", f"{own}/index", *tables, *branch, *paths]
+    )
 
 
 def _all_untouched(status: Status) -> bool:

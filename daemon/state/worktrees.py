@@ -12,6 +12,7 @@ class WorktreeNames:
     def __init__(self, common: Path, home: Path) -> None:
         self._common = common
         self._home = home
+        self._paths: dict[str, tuple[str, object]] = {}  # by name, with what showed it to be there
 
     def name_of(self, worktree: str) -> str:
         folder = git_folder(Path(worktree))
@@ -23,9 +24,18 @@ class WorktreeNames:
             return name if os.path.isdir(name) else None
         if name == _MAIN:
             return str(self._home)
+        if (known := self._paths.get(name)) and known[1] == self._pointers(name, known[0]):
+            return known[0]
         marker = _first_line(self._common / name / "gitdir")
         worktree = marker and os.path.dirname(os.path.realpath(self._common / name / marker))
-        return worktree if worktree and self.name_of(worktree) == name else None
+        if not worktree or self.name_of(worktree) != name:
+            return None
+        self._paths[name] = worktree, self._pointers(name, worktree)
+        return worktree
+
+    def _pointers(self, name: str, worktree: str) -> tuple[str | None, str | None]:
+        """A worktree and its git folder name each other."""
+        return _first_line(f"{self._common}/{name}/gitdir"), _first_line(f"{worktree}/.git")
 
 
 def git_folder(worktree: Path) -> Path | None:
@@ -43,13 +53,15 @@ def is_linked(worktree: Path) -> bool:
 
 def branch_in(worktree: Path) -> str | None:
     """None on no branch, and in a repository that keeps its references in tables."""
-    head = (folder := git_folder(worktree)) and _first_line(folder / "HEAD")
+    pointer = _first_line(f"{worktree}/.git") or ".git"
+    head = _first_line(os.path.join(worktree, pointer.removeprefix("gitdir: "), "HEAD"))
     branch = head.removeprefix("ref: refs/heads/") if head else None
     return None if branch in (head, ".invalid") else branch
 
 
-def _first_line(file: Path) -> str | None:
+def _first_line(file: Path | str) -> str | None:
     try:
-        return os.fsdecode(file.read_bytes().partition(b"\n")[0].rstrip(b"\r"))
+        with open(file, "rb", buffering=0) as stream:
+            return os.fsdecode(stream.read().partition(b"\n")[0].rstrip(b"\r"))
     except OSError:
         return None

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from ...protocol import limits
 from .findings import Finding, Place
@@ -30,7 +30,7 @@ class _Sources:
 
 def sources_of(side: Side) -> list[FileChange]:
     """The files that are searched."""
-    return [file for file in side.files if grammar_of(file.path)][: limits.SEARCHED_SOURCES]
+    return list(islice((file for file in side.files if grammar_of(file.path)), limits.SEARCHED_SOURCES))
 
 
 def broken_uses(breaker: Side, user: Side) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 from support.git import Repository
-from workledger.daemon.git import objects
+from workledger.daemon.git import file_times
 from workledger.daemon.service.acceptance import landing
 from workledger.daemon.service.base import patience
 from workledger.protocol import git as git_module
@@ -221,12 +221,28 @@ def test_a_new_commit_is_examined_once_for_all_submissions_and_worktrees(in_proc
     for number, agent in enumerate(builders):
         agent.commit({f"{number}.py": "x\n"}, hooked=False)
         agent.submit()
+    in_process.api().status()
     git.commit({f"{number}.py": "other\n" for number in range(4)})
-    objects._memory.cache_clear()
     started, start = [], git_module.subprocess.Popen
     monkeypatch.setattr(git_module.subprocess, "Popen", lambda *it, **more: started.append(it) or start(*it, **more))
+    monkeypatch.setattr(file_times, "_TICK_NANOSECONDS", 0)  # else files this new are never trusted
     in_process.api().sync()
-    assert len(started) <= 7
+    assert len(started) <= 5
+    assert [it["kind"] for it in in_process.api().status()["attention"]["items"]] == ["conflict"] * 4
     started.clear()
-    builders[0].api.sync()
-    assert len(started) <= 1
+    builders[0].api.status()
+    assert len(started) <= 2
+
+
+def test_an_attempt_keeps_its_own_branch_and_commit_when_the_checkout_moves_on(ada, vera, git):
+    id = ada.propose("Fees", paths=["fees.py"], take=True)["id"]
+    git.commit({"other.py": ""})
+    assert ada.show(id)["attempts"][0]["commit"] is None
+    git.git("switch", "--create", "fees")
+    submitted = git.commit({"fees.py": "1\n"})
+    ada.submit(id)
+    fixed = git.commit({"fees.py": "2\n"})
+    git.git("switch", "main")
+    assert [(it["branch"], it["commit"]) for it in ada.show(id)["attempts"]] == [("fees", submitted)]
+    vera.reject(id, "No")
+    assert [(it["branch"], it["commit"]) for it in ada.show(id)["attempts"]] == [("fees", fixed)]

@@ -27,6 +27,7 @@ from ..automatic.settling import due_outcome, settle
 from ..base.access import Reader, Records, Writer
 from ..base.changes import origin_of, read_report, trailer_value
 from ..base.patience import briefly
+from ..base.remembering import remembered
 from .approvals import is_approved, obstacle_to_acceptance, record_acceptance
 from .unsubmitted import report_of, submit_for_builder, unsubmitted_landing
 
@@ -202,9 +203,14 @@ def _submitted(proposal: Proposal, report: SubmissionRecord) -> Submitted:
 
 
 def _findings(reader: Reader, submissions: Sequence[Submitted], target: Target | None) -> list[Finding]:
-    sought = [Submission(it.change, trailer_value(it.proposal), it.report.branch) for it in submissions if it.change]
-    found = iter(find_landings(reader.worktree, sought, target) if target and sought else ())
-    return [next(found, None) if it.change else None for it in submissions]
+    def find() -> list[Finding]:
+        sought = [
+            Submission(it.change, trailer_value(it.proposal), it.report.branch) for it in submissions if it.change
+        ]
+        found = iter(find_landings(reader.worktree, sought, target) if target and sought else ())
+        return [next(found, None) if it.change else None for it in submissions]
+
+    return remembered(reader, target, ("findings", *((it.proposal.id, it.change) for it in submissions)), find)
 
 
 def _submit_if_landed(writer: Writer, proposal: Proposal, target: Target, look: Look) -> None:

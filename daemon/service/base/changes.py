@@ -9,17 +9,18 @@ from ....ledger.events import Event
 from ....ledger.paths import SYMBOL
 from ....protocol.errors import Failure
 from ....protocol.identifiers import ProposalId
-from ....protocol.location import common_git_folder
 from ....schemas.records import SubmissionRecord
-from ...git.change import Change, Origin, in_worktree, of_commit
+from ...git.change import Change, Origin, of_commit, of_status
 from ...git.graph import Commit, history_of
 from ...git.landing.unsubmitted import Attempt
 from ...git.target import Target
+from ...git.uncommitted import Status, is_checkout, read_status
 from ...index import proposals
 from ...index.index import Index
 from ...index.proposals import Proposal
 from .access import Reader, Records
 from .lookups import worktree_of
+from .remembering import remembered
 from .scope import covers
 from .units import forbidden_by
 
@@ -41,25 +42,32 @@ def change_of(
 
     With None, nothing is known, and its files count as wholly changed. `only` and `watch` are as for `in_worktree`.
     """
+    worktree = existing_worktree(reader, proposal)
+    status = worktree and read_status(worktree, only, watch)
+    key = ("change", proposal, worktree, status and status.looked_at)
+    return remembered(reader, target, key, lambda: _find_change(reader, proposal, target, status))
+
+
+def _find_change(reader: Reader, proposal: Proposal, target: Target | None, status: Status | None) -> Change | None:
     origin = origin_of(reader, proposal)
-    if worktree := existing_worktree(reader, proposal):
-        change = in_worktree(worktree, target, origin, only=only, watch=watch)
+    if status:
+        change = of_status(status, target, origin)
         # After a submission, the worktree may have gone on to other work.
         if proposal.phase != "submitted" or (change and _holds_submission(reader, proposal, change)):
             return change
     if not target or not proposal.attempt:
         return None
     submitted = _submitted_commit(reader, proposal)
-    history = history_of(reader.worktree, target.commit, *target.heads, *filter(None, [submitted]))
+    history = history_of(reader.home, target.commit, *target.heads, *filter(None, [submitted]))
     branch = _branch_of(reader, proposal) or (read_report(reader, proposal.report or "").branch if submitted else None)
     for tip in filter(None, [target.branches.get(f"refs/heads/{branch}"), *target.pushed(branch)]):
-        change = of_commit(reader.worktree, tip, target, origin, branch)
+        change = of_commit(reader.home, tip, target, origin, branch)
         if not submitted or _holds_submission(reader, proposal, change):
             return change
     for name, tip in target.branches.items() if history.has_marked_elsewhere(origin.mark) else ():
         if marked := [commit.id for commit in history.off_target(tip) if origin.mark in commit.marks]:
-            return of_commit(reader.worktree, marked[-1], target, origin, branch=target.short_name(name))
-    return of_commit(reader.worktree, submitted, target, origin) if submitted in history.graph.commits else None
+            return of_commit(reader.home, marked[-1], target, origin, branch=target.short_name(name))
+    return of_commit(reader.home, submitted, target, origin) if submitted in history.graph.commits else None
 
 
 def origin_of(reader: Reader, proposal: Proposal, attempt: int | None = None) -> Origin:
@@ -123,7 +131,7 @@ def marked_proposal(records: Records, mark: str) -> Proposal | None:
 
 def existing_worktree(reader: Reader, proposal: Proposal) -> Path | None:
     place = worktree_of(reader, proposal)
-    return Path(place) if place and common_git_folder(place) else None
+    return Path(place) if place and is_checkout(place) else None
 
 
 def read_report(records: Records, hash: str) -> SubmissionRecord:

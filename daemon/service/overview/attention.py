@@ -20,6 +20,7 @@ from ..acceptance.landing import open_questions, read_submission
 from ..acceptance.merge_queue import merge_queue
 from ..acceptance.reopening import recently_reverted
 from ..base.access import Reader
+from ..base.remembering import remembered
 from ..base.views import names, run_view
 from ..reading.attempts import attempts_at
 from ..reading.coming import with_target
@@ -69,23 +70,25 @@ def _unclear(reader: Reader, begun: list[Proposal]) -> Iterator[replies.Attentio
         yield _item("unclear", proposal, question.text, question.steps)
 
 
-def _submissions(reader: Reader, submitted: list[Proposal]) -> Iterator[replies.Attention]:
+def _submissions(reader: Reader, submitted: list[Proposal]) -> list[replies.Attention]:
     """In the order in which `land` would take them."""
-    if not submitted:
-        return
-    by_name = {it.name: it for it in submitted}
-    is_whole_queue = len(submitted) > 1 or submitted[0].base
-    try:
+
+    def items() -> Iterator[replies.Attention]:
+        by_name = {it.name: it for it in submitted}
+        is_whole_queue = len(submitted) > 1 or submitted[0].base
         queue = merge_queue(reader, [] if is_whole_queue else list(by_name))["items"]
         conflicts = [it for it in with_target(reader, submitted, is_exact=False) if it["kind"] == "conflict"]
+        for queued in queue:
+            if proposal := by_name.get(queued["id"]):
+                conflict = next((it for it in conflicts if it["between"][0] == proposal.name), None)
+                yield _submission(reader, proposal, queued, conflict)
+
+    try:
+        key = ("attention", *(it.id for it in submitted))
+        return remembered(reader, reader.target(fetch=False), key, lambda: list(items())) if submitted else []
     except WorkLedgerError as error:  # as outside git
-        for it in submitted:
-            yield _item("review", it, f"{it.name} waits for a verdict: {error.message}", [command("accept", it.name)])
-        return
-    for queued in queue:
-        if proposal := by_name.get(queued["id"]):
-            conflict = next((it for it in conflicts if it["between"][0] == proposal.name), None)
-            yield _submission(reader, proposal, queued, conflict)
+        why = f"waits for a verdict: {error.message}"
+        return [_item("review", it, f"{it.name} {why}", [command("accept", it.name)]) for it in submitted]
 
 
 def _submission(

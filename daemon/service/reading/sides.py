@@ -1,5 +1,6 @@
 """Live attempts and the target, as the sides of a trial merge."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,9 +10,10 @@ from pathlib import Path
 
 from ....ledger.paths import SYMBOL
 from ....protocol.git import GitError
+from ....protocol.location import main_worktree
 from ....protocol.names import family_of
 from ...git.change import Change
-from ...git.objects import Edit, diff, memory_of
+from ...git.objects import Edit, common_folder_of, diff, memory_of
 from ...git.target import Target
 from ...git.uncommitted import EVERY_FILE
 from ...index.proposals import Proposal, building
@@ -62,8 +64,11 @@ def side_from(change: Change, edits: tuple[Edit, ...], target: Target | None) ->
 
 
 def target_side(change: Change, target: Target | None) -> Side | None:
-    """What the target has gained since the change left it. None if that is nothing."""
-    return _target_side(change.repository, change.fork, target.commit) if target and change.fork else None
+    """What the target has gained since the change left it. None if that is nothing. All worktrees share it."""
+    if not target or not change.fork:
+        return None
+    home = main_worktree(common_folder_of(change.repository), str(change.repository))
+    return _target_side(Path(home or change.repository), change.fork, target.commit)
 
 
 @lru_cache(maxsize=256)
@@ -104,7 +109,7 @@ def _watched(reader: Reader, proposal: Proposal, watch: Sequence[str] | None) ->
     """In a claimed folder, those files are watched that its builder's hooks have asked about."""
     if watch is None:
         return EVERY_FILE
-    claimed = (path.partition(SYMBOL)[0] for path in proposal.record.paths)
+    home, claimed = reader.home, (path.partition(SYMBOL)[0] for path in proposal.record.paths)
     builder = reader.keyring.name_with(proposal.builder or "")
     written = (it.file for it in reader.local.activity.writes_by_names_starting(builder)) if builder else ()
-    return list({*watch, *written, *(path for path in claimed if not (reader.home / path).is_dir())})
+    return list({*watch, *written, *(path for path in claimed if not os.path.isdir(f"{home}/{path}"))})
