@@ -1,6 +1,8 @@
 import json
 import re
 import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ from support.networks import serving
 from support.project import PROGRAM, Project
 from support.service import error_of, ids, run
 from support.tools import CHECKOUT, require_tool
+from workledger.cli import progress
 from workledger.daemon.history.archive import Extent
 from workledger.daemon.history.published import head_file, part_file
 from workledger.daemon.process.chores import start_chores
@@ -149,6 +152,54 @@ def test_a_hook_does_not_wait_for_a_remote_that_hangs(ada, clone, tmp_path):
     follower.host.following.wait()
     assert "cannot fetch" in bob.guard(staged=True)["stale"]
     assert "stale" not in bob.list()
+
+
+def test_a_remote_that_wants_a_password_gets_no_prompt(ada, clone, tmp_path):
+    class Refusing(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", "Basic")
+            self.end_headers()
+
+    follower, asked = clone(), tmp_path / "asked"
+    follower.api().list()
+    (prompt := tmp_path / "prompt").write_text(f"#!/bin/sh\ntouch {asked}\n")
+    prompt.chmod(0o755)
+    with HTTPServer(("127.0.0.1", 0), Refusing) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        follower.project.git("config", "core.askPass", prompt)
+        follower.project.git("config", "remote.origin.proxy", "")
+        follower.project.git("remote", "set-url", "origin", f"http://127.0.0.1:{server.server_port}/repository")
+        stale = follower.api().guard(range="HEAD..HEAD")["stale"]
+        server.shutdown()
+    assert "could not read Username" in stale and not asked.exists()
+
+
+def test_the_holders_own_branch_passes_and_its_files_are_free_once_it_lands(in_process, ada, clone):
+    project, trailer = in_process.project, ada.show("P1")["trailer"]
+    project.git("switch", "--quiet", "--create", "fees")
+    project.commit({"fees.py": "one\ntwo\nthree\n"}, f"Add the fees\n\n{trailer}")
+    ada.submit("P1")
+    ada.publish()
+    project.git("push", "--quiet", "origin", "fees")
+    follower = clone()
+    assert follower.api("runner").guard(range="origin/main..origin/fees")["proposals"] == ["P1"]
+    assert error_of(follower.api("bob").guard, "fees.py").code == "overlap"
+    project.git("push", "--quiet", "origin", "fees:main")
+    follower.project.git("pull", "--quiet")
+    assert follower.api("bob").guard("fees.py")["ok"] and follower.api().show("P1")["state"] == "submitted"
+
+
+def test_a_first_follow_shows_its_progress(ada, clone, monkeypatch, capsys):
+    follower, checks, mine = clone(), [], EmbeddedChain.mine
+    monkeypatch.setattr(progress, "check_while_waiting", checks.append)
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr(EmbeddedChain, "mine", lambda chain, raw: checks[0]() or mine(chain, raw))
+    progress.show_progress(str(follower.project.state))
+    last = follower.api().anchor()["block"]
+    assert capsys.readouterr().err.startswith(f"Checking {REF} on origin: block 0 of {last}\n")
+    checks[0]()
+    assert capsys.readouterr().err == ""
 
 
 def test_a_clone_of_what_was_never_published_is_told_what_to_ask_for(clone):

@@ -5,8 +5,6 @@ import posixpath
 import tomllib
 from dataclasses import dataclass
 
-import yaml
-
 from ....protocol.errors import BadInput, Refused
 from ....protocol.text import command, shorten
 from ...git.commits import merge_base
@@ -18,11 +16,21 @@ from ...workspace.symbols import parses
 from ..base.access import Reader
 from .landing import Submitted
 
+
+def _read_yaml(content: bytes) -> None:
+    import yaml  # slow, and a daemon's first read imports this module
+
+    try:
+        list(yaml.compose_all(content, yaml.SafeLoader))
+    except yaml.YAMLError as error:
+        raise ValueError(error) from None
+
+
 _DATA_READERS = {
     ".json": json.loads,
     ".toml": lambda content: tomllib.loads(content.decode()),
-    ".yaml": lambda content: list(yaml.compose_all(content, yaml.SafeLoader)),
-    ".yml": lambda content: list(yaml.compose_all(content, yaml.SafeLoader)),
+    ".yaml": _read_yaml,
+    ".yml": _read_yaml,
 }
 
 
@@ -68,6 +76,6 @@ def _parses(path: str, content: bytes) -> bool:
         return parses(path, content) is not False
     try:
         read(content)
-    except (ValueError, RecursionError, yaml.YAMLError):
+    except (ValueError, RecursionError):
         return False
     return True

@@ -80,6 +80,7 @@ def guard(
         step = steps.of_edit(writer, texts)
     else:  # in a merge, a squash or a cherry-pick, git itself meets the conflicts
         step = steps.of_blobs(writer, stage, blobs if blobs and is_new_work else {})
+    claim = claim and not writer.config.follows
     may_write = claim and is_new_work and not writer.staleness
     if writer.applied_settings.fault:  # nothing can be claimed until it is mended
         branch.files.discard(SETTINGS_FILE)
