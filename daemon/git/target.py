@@ -136,7 +136,7 @@ def find_target(worktree: Path, setting: str | None, *, fetch: bool) -> Target |
         with contextlib.suppress(GitError):
             git(worktree, "remote", "set-head", "--auto", "--", remote, timeout_seconds=FETCH_SECONDS)
             listing = _Listing(worktree, remote)
-    if branch := listing.default or _default_branch(worktree, listing.candidates, remote):
+    if branch := listing.default or _default_branch(worktree, listing, remote):
         return listing.target(branch.removeprefix(_LOCAL).removeprefix(_REMOTE), listing.commits[branch], fetch_error)
     return None
 
@@ -196,6 +196,12 @@ def _remotes(worktree: Path) -> list[str]:
     return memory_of(worktree).recall(key, lambda: git(worktree, "remote").splitlines())
 
 
+class _References(NamedTuple):
+    commits: dict[str, str]  # by branch
+    aliases: dict[str, str]
+    stash: str | None
+
+
 class _Listing:
     """The clone's branches, read in one process, and again only when one has moved."""
 
@@ -203,7 +209,7 @@ class _Listing:
         self._worktree, self._remote = worktree, remote
 
     @cached_property
-    def _rows(self) -> list[list[str]]:
+    def _references(self) -> _References:
         if not common_git_folder(str(self._worktree)):  # a folder inside a worktree
             return self._read()
         return recall_until_written(self._worktree, "references", self._places, self._read)
@@ -214,14 +220,17 @@ class _Listing:
         folders = (folder for top in (_LOCAL, _REMOTE) for folder, _, _ in os.walk(os.path.join(common, top)))
         return [*(os.path.join(common, name) for name in ("refs", "packed-refs", "reftable")), *folders]
 
-    def _read(self) -> list[list[str]]:
+    def _read(self) -> _References:
         shape = "--format=%(refname) %(objectname) %(symref)"
         listing = git(self._worktree, "for-each-ref", shape, _LOCAL, _REMOTE, _STASH)
-        return [line.split(" ") for line in listing.split("\n") if line]
+        rows = [line.split(" ") for line in listing.split("\n") if line]
+        commits = {name: commit for name, commit, alias in rows if not alias}
+        stash = commits.pop(_STASH, None)
+        return _References(commits, {name: alias for name, _, alias in rows if alias in commits}, stash)
 
-    @cached_property
+    @property
     def commits(self) -> dict[str, str]:
-        return {name: commit for name, commit, alias in self._rows if not alias and name != _STASH}
+        return self._references.commits
 
     @property
     def candidates(self) -> dict[str, str]:
@@ -232,23 +241,22 @@ class _Listing:
     @property
     def default(self) -> str | None:
         """The remote's default branch."""
-        head = f"{_REMOTE}{self._remote}/HEAD"
-        return next((alias for name, _, alias in self._rows if name == head and alias in self.commits), None)
+        return self._references.aliases.get(f"{_REMOTE}{self._remote}/HEAD")
 
     def resolve(self, name: str) -> str | None:
         known = (self.commits.get(folder + name) for folder in ("", _LOCAL, _REMOTE))
         return next(filter(None, known), None) or _commit_of(self._worktree, name)
 
     def target(self, name: str, commit: str, fetch_error: str | None = None) -> Target:
-        stash = next((id for reference, id, _ in self._rows if reference == _STASH), None)
-        return Target(name, CommitId(commit), fetch_error, self.commits, stash)
+        return Target(name, CommitId(commit), fetch_error, self.commits, self._references.stash)
 
 
-def _default_branch(worktree: Path, commits: dict[str, str], remote: str | None) -> str | None:
+def _default_branch(worktree: Path, listing: _Listing, remote: str | None) -> str | None:
     places = [f"{_REMOTE}{remote}/", _LOCAL] if remote else [_LOCAL]
-    usual = [place + name for place in places for name in USUAL_NAMES if place + name in commits]
+    usual = [place + name for place in places for name in USUAL_NAMES if place + name in listing.commits]
     if usual:
         return usual[0]
+    commits = listing.candidates
     local = [branch for branch in commits if branch.startswith(_LOCAL)]
     if not local:
         return next(iter(commits), None)

@@ -129,11 +129,11 @@ def finish_own_automatic(writer: Writer) -> None:
 def would_end(reader: Reader, holders: Iterable[Proposal]) -> set[ProposalId]:
     """Those of `holders` that a write would first find done or abandoned. It is for calls that write nothing."""
     candidates = [holder for holder in holders if _may_have_landed(holder)]
-    if not candidates or reader.staleness:
+    if not candidates or (reader.staleness and not reader.config.follows):
         return set()
 
     def look() -> set[ProposalId]:
-        target = _recent_target(reader)
+        target = reader.target(fetch=False) if reader.config.follows else _recent_target(reader)
         return {holder.id for holder in candidates if _would_end(reader, holder, target)}
 
     return briefly(look, set())
