@@ -38,6 +38,7 @@ if TYPE_CHECKING:
         run: str | None
         key_results: Sequence[str]
         milestones: Sequence[str]
+        interface_only: bool  # it is done once its interface is published
         max_attempts: int | None
         verifiers: int | None
         checks: Sequence[str]  # names of the settings' checks that must pass before it is accepted

@@ -50,6 +50,7 @@ class Terms:
     )
     key_results: list[str] = _term("names", "--kr ID", "a key result that it serves", "propose")
     milestones: list[str] = _term("texts", "--milestone TITLE", "a step that is built and accepted alone", "propose")
+    interface_only: bool = _term("switch", "--interface-only", "it is done once its interface is published", "propose")
     checks: list[str] = _term("names", "--check NAME", "a check in workledger.toml that must pass", "propose")
     priority: int | None = _term("priority", "--priority N", "lower goes first (default 2)")
     labels: list[str] = _term("names", "--label NAME", "a word to filter by")

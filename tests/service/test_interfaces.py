@@ -24,6 +24,19 @@ def test_a_later_milestone_publishes_a_new_version_and_flags_the_dependents(ada,
     assert bob.interface(first["hash"]) == first
 
 
+def test_work_that_is_only_an_interface_is_done_when_that_lands(ada, bob, git):
+    terms = {"paths": ["api"], "interface_only": True}
+    for wrong in ({}, {"provides": ["interface:Account"], "milestones": ["One"]}):
+        assert "--interface-only goes with" in error_of(ada.propose, "Account", **terms, **wrong).message
+    assert ada.propose("Account", provides=["interface:Account"], take=True, **terms)["milestones"] == []
+    bob.propose("Page", paths=["web"], needs=["interface:Account"], after=["P1"])
+    git.commit(source(1))
+    ada.submit("P1")
+    assert [item["state"] for item in bob.sync()["items"]] == ["done"]
+    assert bob.take()["interfaces"][0]["version"] == 1
+    assert (bob.reopen("P1")["milestone"], bob.audit()["ok"]) == (0, True)
+
+
 def test_a_withdrawal_restores_the_earlier_delivery_and_interface(ada, bob, finish):
     keys = ["interface:Account", "work:accounts"]
     ada.propose("Accounts", paths=["api"], provides=keys)

@@ -60,7 +60,7 @@ def proposal_view(records: Records, proposal: Proposal) -> replies.Proposal:
         "type": record.type or None,
         "parent": gaps.parent_of(index, record),
         "milestone": proposal.milestone,
-        "milestones": record.milestones or [record.title],
+        "milestones": record.milestones or [record.title] * proposal.last_milestone,
         "attempt": proposal.attempt,
         "builder": records.name_of(has_builder) if has_builder else None,
         "lease_expires": iso(proposal.lease_end) if proposal.state == "building" else None,

@@ -116,6 +116,8 @@ def draft_of(reader: Reader, form: Form) -> Draft:
 def draft_proposal(reader: Reader, form: ProposalForm) -> Draft:
     form.check_shape()
     draft = _additions(reader, form, form.title)
+    if form.interface_only and (form.milestones or not any(key.startswith(INTERFACE) for key in draft.provides)):
+        raise BadInput("--interface-only goes with --provides interface:NAME, and with no --milestone")
     run = chosen_run(reader, form.run, form.key_results)
     positions = {key_result_position(reader, run, name) for name in form.key_results}
     max_attempts = form.max_attempts or reader.settings.max_attempts
@@ -123,7 +125,7 @@ def draft_proposal(reader: Reader, form: ProposalForm) -> Draft:
     plan: calls.Plan = {
         "run": run,
         "keyResults": sum(1 << position for position in positions),
-        "milestones": len(form.milestones) or 1,
+        "milestones": 0 if form.interface_only else len(form.milestones) or 1,
         "maxAttempts": max_attempts,
         "verifiers": form.verifiers or 1,
     }
