@@ -14,9 +14,12 @@ _OUTCOMES = {"lapsed": "its lease ran out", "paused": "its agent exited", "retur
 _SETBACKS = {"rework": "sent back", "returned": _OUTCOMES["returned"]}
 
 
-def taken(out: Screen, briefing: Briefing, agent: str | None) -> None:
+def taken(out: Screen, briefing: Briefing, agent: str | None, start: tuple[str, list[str]] | None = None) -> None:
+    """`start` is what to do before building, and its commands."""
     details(out, briefing)
     out.line()
+    if start:
+        out.commands(*start)
     if briefing["trailer"]:
         out.line("End your commit messages with this line, so that the work is found after a squash:")
         out.line("  ", briefing["trailer"])

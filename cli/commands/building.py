@@ -32,11 +32,12 @@ def take(call: Call) -> Reply:
         given.id, lease=given.lease, can=given.can, any=given.any, worktree=given.worktree, here=given.here, on=given.on
     )
     views.headline(call.out, "Took", reply)
-    briefing.taken(call.out, reply, given.agent)
+    start = None
     if given.worktree:
-        call.out.commands("Build it in its worktree:", [f"cd {quoted(reply['worktree'])}"])
+        start = "Build it in its worktree:", [f"cd {quoted(reply['worktree'])}"]
     elif (on := reply["on"]) and on["commit"]:
-        call.out.commands(f"Start from the submission of {on['id']}:", [f"git merge {on['commit'][:12]}"])
+        start = f"Start from the submission of {on['id']}:", [f"git merge {on['commit'][:12]}"]
+    briefing.taken(call.out, reply, given.agent, start)
     views.notices(call.out, reply)
     return reply
 
