@@ -16,6 +16,7 @@ from ..schemas.formats import format_of
 from ..schemas.run_details import UNNAMED_CONFIGURATION, ResultAround, RunDetails
 
 _LARGEST_FIGURE = 10**30
+_DUPLICATES = ("duplicate", "delivered")  # the codes that refuse work which is live, or done, already
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,9 @@ class Run:
     @property
     def figures(self) -> dict[str, float | None]:
         costs = {name: value for name, value in self.result.costs if value or name == "wall_seconds"}
-        return costs | self.result.metrics
+        refusals = self.details.refused_by_code if self.details else None
+        refused = {} if refusals is None else {"duplicates_refused": sum(refusals.get(it, 0) for it in _DUPLICATES)}
+        return costs | refused | self.result.metrics
 
 
 @dataclass(frozen=True)
@@ -77,10 +80,10 @@ class Group:
         return list(dict.fromkeys(name for run in self.runs for name in run.figures))
 
     def wall_ratio(self, column: Column) -> float | None:
-        """Against the first column. Doing less is quicker, so there is none unless both met the same key results."""
+        """Against the first column. Doing less is quicker, so there is none unless both met the same, and some."""
         first = self.columns[0]
         own, base = column.spread("wall_seconds"), first.spread("wall_seconds")
-        if not self.task_id or column.met is None or column.met != first.met or not own or not base:
+        if not self.task_id or not column.met or column.met != first.met or not own or not base:
             return None
         return own["median"] / base["median"] if base["median"] else None
 
@@ -170,6 +173,8 @@ def _warnings(group: Group) -> Iterator[str]:
     for column in others if group.task_id else []:
         if column.met is None or column.met != first.met:
             yield f"{column.label} has no wall-time ratio: its runs and {first.label}'s met different key results."
+        elif not column.met:
+            yield f"{column.label} has no wall-time ratio: its runs and {first.label}'s met no key result."
     for column in group.columns:
         if any(run.details and not run.details.ended for run in column.runs):
             yield f"{column.label} is still open, so its wall time runs only to its latest event."

@@ -5,12 +5,14 @@ from importlib.resources import files
 
 from ..protocol.durations import spoken_duration
 from ..protocol.text import one_line
-from ..schemas.run_details import Lane, Mark, RunDetails
+from ..schemas.run_details import Lane, Mark, RunDetails, Span
 from . import tables
 from .comparison import Column, Comparison, Group, Run
 
 _SPANS = {
-    "queued": "waiting",
+    "waiting": "waiting for other work",
+    "ready": "ready",
+    "queued": "waiting or ready",  # in results that do not say which
     "building": "building",
     "failed": "failed attempt",
     "submitted": "in review",
@@ -74,7 +76,8 @@ def _timelines(group: Group) -> str:
     if not drawn:
         return ""
     scale_seconds = max(1, *(_length(run, details) for _, run, details in drawn))
-    legend = [f'<span><i class="span {kind}"></i>{name}</span>' for kind, name in _SPANS.items()]
+    used = {_kind(span) for _, _, details in drawn for lane in details.lanes for span in lane.spans}
+    legend = [f'<span><i class="span {kind}"></i>{name}</span>' for kind, name in _SPANS.items() if kind in used]
     legend += [f'<span><i class="mark {kind}"></i>{name}</span>' for kind, name in _MARKS.items()]
     figures = "".join(_timeline(column, run, details, scale_seconds) for column, run, details in drawn)
     return f'<h2>Timelines, on one scale</h2><p class="legend">{"".join(legend)}</p>{figures}'
@@ -109,11 +112,15 @@ def _lane(lane: Lane, scale_seconds: int) -> str:
     for span in lane.spans:
         seconds = max(0, span.end - span.start)
         place = f"left:{span.start / scale_seconds:.3%};width:{seconds / scale_seconds:.3%}"
-        hint = _text(f"{_SPANS[span.kind]}{f' ({span.agent})' if span.agent else ''}: {spoken_duration(seconds)}")
-        spans += f'<i class="span {span.kind}" style="{place}" title="{hint}"></i>'
+        hint = _text(f"{_SPANS[_kind(span)]}{f' ({span.agent})' if span.agent else ''}: {spoken_duration(seconds)}")
+        spans += f'<i class="span {_kind(span)}" style="{place}" title="{hint}"></i>'
     name = f'<span title="{_text(lane.title)}"><code>{_text(lane.id)}</code> {_text(lane.title)}</span>'
     outcome = f'<em class="{lane.outcome}">{"unfinished" if lane.outcome == "live" else lane.outcome}</em>'
     return f'<div class="lane">{name}<div class="track">{spans}</div>{outcome}</div>\n'
+
+
+def _kind(span: Span) -> str:
+    return span.kind if span.kind != "queued" or span.ready is None else "ready" if span.ready else "waiting"
 
 
 def _mark(mark: Mark, scale_seconds: int) -> str:

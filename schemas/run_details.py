@@ -19,6 +19,7 @@ class Span(_Part):
     start: Second
     end: Second
     agent: str | None = None
+    ready: bool | None = None  # of queued work: whether it could have been taken
 
 
 class Lane(_Part):

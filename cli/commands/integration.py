@@ -43,7 +43,7 @@ def setup(call: Call) -> Reply:
     outcome = (
         set_up_user(tools, remove=given.remove) if given.user else set_up(worktree_root(), tools, remove=given.remove)
     )
-    _report(out, outcome)
+    _report(out, outcome, removes=given.remove)
     _report_grants(out, outcome)
     if not given.remove and not given.user:
         if "git" not in outcome["tools"]:
@@ -88,7 +88,7 @@ def uninstall(call: Call) -> Reply:
     ledger.stop_daemon()
     if purges:
         delete_ledger(state)
-    _report(call.out, outcome)
+    _report(call.out, outcome, removes=True)
     if written is not None:
         call.out.line(f"Wrote {views.count(written, 'open item')} to {file}.")
     if has_ledger:
@@ -171,12 +171,15 @@ def worktree_root() -> Path:
     return Path(root)
 
 
-def _report(out: Screen, outcome: Outcome) -> None:
+def _report(out: Screen, outcome: Outcome, *, removes: bool) -> None:
     import shlex
 
-    out.line(
-        "Connected: ", ", ".join(outcome["tools"]) or "nothing", "." if outcome["changed"] else ". No file changed."
-    )
+    tools = ", ".join(outcome["tools"])
+    if not removes:
+        out.line("Connected: ", tools or "nothing", "." if outcome["changed"] else ". No file changed.")
+    else:
+        done = "Removed WorkLedger's hooks and entries." if outcome["changed"] else "There was nothing to remove."
+        out.line(done, tools and f" Still connected: {tools}.")
     out.fields([("changed", outcome["changed"])])
     if outcome["commit"]:
         add = shlex.join(["git", "add", "--", *outcome["commit"]])

@@ -71,7 +71,11 @@ def start(call: Call) -> Reply:
 @command("daemon stop", examples=["daemon stop"])
 def stop(call: Call) -> Reply:
     """Let the daemon finish its requests and leave."""
-    return _report(call, call.ledger.stop_daemon())
+    was_running, status = call.ledger.daemon_status()["running"], call.ledger.stop_daemon()
+    if status["running"] or not was_running:
+        return _report(call, status)
+    call.out.line(f"Stopped the daemon for {status['state_dir']}. It starts again when a command needs it.")
+    return status
 
 
 @command("daemon status", examples=["daemon status --json"])

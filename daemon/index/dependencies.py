@@ -50,5 +50,7 @@ class Dependencies:
         self._changed = True
 
     def _mark_blocked(self, id: int) -> None:
-        blocked = self._index.value("SELECT count(*) > 0 FROM dependencies WHERE proposal = ? AND NOT met", id)
-        self._index.run("UPDATE proposals SET blocked = ?1 WHERE id = ?2 AND blocked != ?1", blocked, id)
+        index = self._index
+        blocked = index.value("SELECT count(*) > 0 FROM dependencies WHERE proposal = ? AND NOT met", id)
+        if index.column("UPDATE proposals SET blocked = ?1 WHERE id = ?2 AND blocked != ?1 RETURNING 1", blocked, id):
+            index.insert("blockings", proposal=id, event=index.last_event_number(), blocked=blocked)

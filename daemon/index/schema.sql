@@ -61,6 +61,8 @@ CREATE TABLE dependencies (
 ) WITHOUT ROWID;
 CREATE INDEX dependencies_by_target ON dependencies (target);
 CREATE INDEX dependencies_unmet ON dependencies (blocker) WHERE NOT met;
+-- Each time that a proposal's `blocked` changed, by the number of the event.
+CREATE TABLE blockings (proposal INTEGER, event INTEGER, blocked INTEGER, PRIMARY KEY (proposal, event)) WITHOUT ROWID;
 
 CREATE TABLE gaps (
     id INTEGER PRIMARY KEY, key TEXT, title_hash TEXT, origin TEXT, priority INTEGER, source TEXT,

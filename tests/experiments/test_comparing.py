@@ -5,10 +5,12 @@ import pytest
 from playwright.sync_api import sync_playwright
 from support.tools import require_tool
 from workledger.cli.main import main
+from workledger.client import TaskId
 from workledger.experiments.comparison import compare, run_of
 from workledger.experiments.page import page
 from workledger.experiments.tables import markdown
 from workledger.protocol.errors import BadInput, Refused
+from workledger.schemas.task import Task
 
 
 def compared(*results, force=False):
@@ -74,6 +76,12 @@ def test_the_rules_of_comparing(two_runs):
     assert account["warnings"] == ["R2 has no wall-time ratio: its runs and R1's met different key results."]
     assert compared(changed(first, metrics={"wall_seconds": 0}), second).to_json()["items"][1]["wall_ratio"] is None
 
+    nothing_met = compared(*(changed(it, details={"key_results_met": []}) for it in two_runs)).to_json()
+    assert [item["wall_ratio"] for item in nothing_met["items"]] == [None, None]
+    assert "met no key result" in nothing_met["warnings"][-1]
+    refusing = changed(second, details={"refused_by_code": {"duplicate": 2, "delivered": 1, "overlap": 5}})
+    assert "| duplicates admitted | 1 | 0 |\n| duplicates refused | 0 | 3 |" in markdown(compared(first, refusing))
+
     other_task = changed(second, details={"task_id": "sha256:" + "1" * 64})
     with pytest.raises(Refused):
         compared(first, other_task)
@@ -113,6 +121,10 @@ def test_the_page_stands_alone_in_a_real_browser(two_runs, tmp_path):
             tab.emulate_media(color_scheme=scheme)
             backgrounds.add(tab.evaluate("getComputedStyle(document.body).backgroundColor"))
         assert len(backgrounds) == 2
+        file.write_text(page(compared(*(changed(it, details={"models": ["long-name-" * 5]}) for it in two_runs))))
+        tab.set_viewport_size({"width": 380, "height": 800})
+        tab.reload()
+        assert tab.locator(".card").evaluate_all("all => all.filter((it) => it.scrollWidth > it.clientWidth)") == []
         browser.close()
 
 
@@ -146,4 +158,23 @@ def test_a_timeline_outside_any_run_shows_an_attempt_that_was_taken_over(in_proc
     ada.note("P1", "Mind the rounding")
     (lane,) = ada.result()["extensions"]["workledger.run"]["lanes"]
     attempts = [(span["kind"], span["agent"], span["end"]) for span in lane["spans"] if "agent" in span]
-    assert attempts == [("failed", "ada", 700), ("building", "bob", 750)]
+    assert attempts == [("failed", "ada", 600), ("building", "bob", 750)]
+
+
+def test_a_timeline_tells_waiting_from_ready_and_stuck_and_forgets_an_undone_key_result(in_process):
+    owner, wait = in_process.api(), in_process.pass_time
+    task = Task.model_validate({"objective": "Pay", "key_results": [{"id": "KR1", "description": "It pays"}]})
+    owner.start_run(task, TaskId.from_task(task))
+    owner.propose("Fees", paths=["fees.py"], key_results=["KR1"], max_attempts=1, take=True, lease="100s")
+    owner.propose("Tax", paths=["tax.py"], key_results=["KR1"], after=["P1"])
+    owner.meet("KR1")
+    wait(300)
+    owner.withdraw("P1")
+    wait(50)
+    owner.meet("KR1", met=False)
+    details = owner.result("R1")["extensions"]["workledger.run"]
+    assert [[(it["kind"], it.get("ready"), it["end"]) for it in lane["spans"]] for lane in details["lanes"]] == [
+        [("failed", None, 100), ("stuck", None, 300)],
+        [("queued", False, 300), ("queued", True, 350)],
+    ]
+    assert details["marks"] == []

@@ -35,7 +35,7 @@ def run_result(
         figures = measure(index, number, reader.config.first_block)
         events = work_events(index, number)
         runs = [run_view(reader, id) for id in ([number] if number else all_ids(index))]
-        lanes, marks, left_out = timeline(index, events, figures["wall_seconds"])
+        lanes, marks, left_out = timeline(index, events, figures["wall_seconds"], reader.now)
     checks = [
         {"id": it["id"] if len(runs) == 1 else f"{one['id']}/{it['id']}", "passed": it["met"]}
         for one in runs
