@@ -22,34 +22,17 @@ contract InvariantsTest is Deployed {
         handler = new Handler(core);
     }
 
-    function invariantOverlappingLiveProposalsAreOrderedOrSideBySide() public view {
+    /// @dev In one function, as forge plays all the runs again for each.
+    function invariantEveryRuleHolds() public view {
         handler.checkOverlapsAreOrderedOrSideBySide();
-        vm.assertEq(handler.intrusions(), 0);
-    }
-
-    function invariantADeliverableHasOneHolder() public view {
         handler.checkEachKeyHasOneHolder();
-    }
-
-    function invariantCountersCountOnlyLiveClaims() public view {
         handler.checkCounters();
-    }
-
-    function invariantBuilderAndAcceptorDiffer() public view {
-        vm.assertEq(handler.selfAcceptances(), 0);
-    }
-
-    function invariantWorkIsAcceptedOnlyWithItsApprovalsAndAfterItsBase() public view {
-        vm.assertEq(handler.earlyAcceptances(), 0);
-    }
-
-    function invariantAttemptsStayWithinTheCap() public view {
-        vm.assertEq(handler.attemptsPastTheCap(), 0);
         handler.checkFailuresAreCounted();
-    }
-
-    function invariantANonMemberChangesNothing() public view {
-        vm.assertEq(handler.writesByNonMembers(), 0);
+        vm.assertTrue(handler.intrusions() == 0, "nobody comes beside exclusive work unasked");
+        vm.assertTrue(handler.selfAcceptances() == 0, "builder and acceptor differ");
+        vm.assertTrue(handler.earlyAcceptances() == 0, "work is accepted with its approvals, and after its base");
+        vm.assertTrue(handler.attemptsPastTheCap() == 0, "attempts stay within the cap");
+        vm.assertTrue(handler.writesByNonMembers() == 0, "a non-member changes nothing");
     }
 
     /// @dev The invariants say nothing of a call that the handler never gets through.
