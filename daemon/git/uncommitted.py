@@ -39,7 +39,7 @@ class Status:
 
 def read_status(worktree: Path, only: Sequence[str] | None = None, watch: Sequence[str] | None = None) -> Status:
     """Of the paths `only`, or of all. With `watch`, the last answer stands until git or one of those files changes."""
-    memory, key = memory_of(worktree), ("status", worktree, only and tuple(only))
+    memory, key = memory_of(worktree), ("status", worktree, tuple(only or ()))
     last: Status | None = memory.answers.get(key)
     if last and watch is not None and (_all_untouched(last) if watch is EVERY_FILE else _untouched(last, watch)):
         return last

@@ -51,3 +51,8 @@ def test_ignored_folders_and_large_worktrees_are_not_walked(root, monkeypatch):
     monkeypatch.setattr(uncommitted, "_LARGEST_WALKED_INDEX_BYTES", 0)
     (root / "new").touch()
     assert read_status(root, watch=EVERY_FILE).ignored is None
+
+
+def test_work_with_no_paths_asks_about_every_file(root):
+    (root / "new").touch()
+    assert set(read_status(root, []).files) == {"new"}
