@@ -56,6 +56,8 @@ def test_a_clean_exit_costs_no_attempt_and_others_may_take_over(in_process):
         ada.send("SessionStart", source="resume")
         shown = bob.api.show("P1")
         assert (shown["state"], shown["attempt"], shown["failures"]) == ("building", 1, 0)
+    assert "That is you" in error_of(ada.api.take, "P1").message
+    assert "That is you" not in error_of(bob.api.take, "P1").message
 
     ada.send("SessionEnd", reason="other")
     taken = bob.api.take("P1")

@@ -78,9 +78,12 @@ def _about_proposal(reader: Reader, name: str, proposal: Proposal, fields: dict[
         case "Taken":
             doing = f"is being built by {builder} until {iso(proposal.lease_end)}"
             doing = f"was submitted by {builder}" if proposal.state == "submitted" else doing
-            if reader.config.rpc and proposal.state == "building" and proposal.builder == reader.address:
+            is_own = proposal.state == "building" and proposal.builder == reader.address
+            if is_own and reader.config.rpc:
                 release = command("release", id, "--attempt", str(proposal.attempt))
                 doing += f". If that is a take of yours that failed, run `{release}` and take it again"
+            elif is_own and reader.request.unnamed:  # as after a resume. A given name may be another agent's too
+                return Refused(f"{id} {doing}. That is you, so carry on with it", code="taken", next=[show])
             return Refused(f"{id} {doing}", code="taken", next=[command("take"), command("ready")])
         case "WrongState":
             return _wrong_state(reader, proposal, fields["state"])
