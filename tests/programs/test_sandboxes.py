@@ -30,6 +30,21 @@ def test_the_everyday_operations_work_and_nothing_else_leaves_the_sandbox(machin
     assert not (machine.home / "outside").exists()
 
 
+@each(claude, codex)
+def test_inside_a_sandbox_that_allows_the_socket_an_agent_keeps_its_name(machine, program):
+    sandbox = SANDBOX | {"network": {"allowAllUnixSockets": True}}
+    machine.write(machine.home / ".claude/settings.json", json.dumps({"sandbox": sandbox}))
+    machine.set_up(program.name)
+    machine.run(
+        program,
+        program.edit(machine.repository / "src/a.py", "a = 1", "a = 2"),
+        program.shell("workledger propose Inside --path src/b.py | cat"),
+        more=["--config", "sandbox_workspace_write.network_access=true"] if program is codex else [],
+    )
+    by_hook, from_inside = (proposal["author"] for proposal in machine.json("list")["items"])
+    assert by_hook == from_inside and by_hook.startswith(program.name)
+
+
 def test_in_claudes_sandbox_a_commit_is_judged_first_and_an_allowed_one_gets_its_trailer(machine):
     machine.write(machine.home / ".claude/settings.json", json.dumps({"sandbox": SANDBOX}))
     machine.write("workledger.toml", machine.read("workledger.toml") + '\n[guard]\nunreachable = "block"\n')

@@ -12,11 +12,11 @@ pytestmark = pytest.mark.long
 QUESTIONS = ("Trust all and continue", "Use existing model")  # the answer to each is the second
 
 
-def open_terminal(machine, name, *steps):
+def open_terminal(machine, name, *steps, command="codex"):
     """Answers Codex's questions as its person would, until the steps are done. The terminal stays open."""
     done, unanswered = threading.Event(), set(QUESTIONS)
     script = machine.model.script(*steps, done.set)
-    machine.shell(f"tmux new-session -d -s {name} -x 120 -y 40 codex 'Follow {script.tag}'")
+    machine.shell(f"tmux new-session -d -s {name} -x 120 -y 40 {command} 'Follow {script.tag}'")
     for _ in range(1000):
         screen = machine.shell(f"tmux capture-pane -p -t {name}")
         for question in [it for it in unanswered if it in screen]:
@@ -39,4 +39,7 @@ def test_three_terminals_are_three_agents_once_the_person_has_trusted_the_hooks(
         refusal, _ = open_terminal(machine, name, codex.edit(file, "a = 2", "a = 3"), asks).results
         assert "src/a.py is held by P1 (codex-" in refusal
     assert file.read_text() == "a = 2\n"
-    assert len({proposal["author"] for proposal in machine.json("list")["items"]}) == 3
+    named = codex.edit(machine.repository / "src/b.py", "b = 1", "b = 2")
+    open_terminal(machine, "fourth", named, command="workledger exec --as ada -- codex")
+    authors = {proposal["author"] for proposal in machine.json("list")["items"]}
+    assert len(authors) == 4 and "ada" in authors

@@ -191,3 +191,9 @@ def test_only_real_operations_are_granted_and_none_that_runs_code_or_sends_data(
     assert set(EVERYDAY_COMMANDS) < set(COMMANDS) and set(EVERYDAY_TOOLS) < set(MCP_TOOLS)
     far_reaching = {"exec", "loop", "verify", "land", "serve", "publish", "experiment", "smoke", "export", "review"}
     assert not far_reaching & {*EVERYDAY_COMMANDS, *EVERYDAY_TOOLS}
+
+
+def test_setup_prints_what_it_grants_and_whose_step_trusting_is(bare_project):
+    granted, _, trusting = bare_project.cli("setup", "codex").stdout.partition("Granted")[2].partition("Trusting")
+    assert {*EVERYDAY_COMMANDS, *EVERYDAY_TOOLS} <= set(granted.replace(",", " ").split())
+    assert "trust the hooks" in trusting
