@@ -23,15 +23,19 @@ def add_worktree(repository: Path, folder: Path, commit: str, *options: str) -> 
 
 
 def remove_worktree(repository: Path, folder: Path) -> None:
-    # Git gives up on the read-only folders that some build tools leave, so the files go first.
+    # Git gives up on the read-only folders that some build tools leave.
     for parent, children, _ in os.walk(folder):
         for child in (Path(parent, name) for name in children):
             if not child.is_symlink():
                 with contextlib.suppress(OSError):
                     child.chmod(stat.S_IRWXU)
-    shutil.rmtree(folder, ignore_errors=True)
-    with contextlib.suppress(GitError):  # the checkout may never have been registered
-        git(repository, "worktree", "remove", "--force", "--force", str(folder))
+    remove = ("worktree", "remove", "--force", "--force", str(folder))
+    try:  # while the folder is there, the next run finds what a kill has left
+        git(repository, *remove, timeout_seconds=CHECKOUT_SECONDS)
+    except GitError:  # it is damaged, or was never registered
+        shutil.rmtree(folder, ignore_errors=True)
+        with contextlib.suppress(GitError):
+            git(repository, *remove)
 
 
 @contextlib.contextmanager

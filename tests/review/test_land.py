@@ -1,7 +1,10 @@
 """`land`, with real git."""
 
+import itertools
 import os
 import signal
+import subprocess
+import sys
 
 import psutil
 import pytest
@@ -162,3 +165,46 @@ def test_after_a_kill_at_any_step_it_lands_exactly_once(project, tmp_path):
     assert (result["outcome"], result["state"]) == ("landed", "done")
     assert remote.git("log", "--first-parent", "--format=%s", f"{start}..main") == "Merge P1: Write a"
     assert len(project.git("worktree", "list").splitlines()) == 2
+
+
+KILLED_LAND = """
+import itertools, os, signal, sys
+from workledger.client import Ledger
+
+steps = itertools.count(1)
+
+def kill_at_the_step(event, _):
+    if event in ("subprocess.Popen", "socket.connect") and next(steps) == int(sys.argv[1]):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+sys.addaudithook(kill_at_the_step)
+Ledger(".", "owner").land()
+"""
+
+
+@pytest.mark.long
+def test_a_kill_before_any_process_or_request_loses_nothing_while_the_target_moves(project):
+    """Each run gets one step further than the last. The target is the branch that is checked out."""
+    settings = project.path / "workledger.toml"
+    project.commit({"workledger.toml": f"{settings.read_text()}\n[checks]\ntests = 'true'\n"})
+    branch, lead, ids = project.worktree("ada"), project.api(), []
+    for step in itertools.count(1):
+        if not ids or lead.show(ids[-1])["state"] == "done":
+            name = f"P{len(ids) + 1}"
+            ids.append(branch.api("ada").propose(name, paths=[name], checks=["tests"], take=True)["id"])
+            branch.commit({name: "built\n"})
+            branch.api("ada").submit(name)
+        project.commit({"other": f"{step}\n"})
+        command = [sys.executable, "-c", KILLED_LAND, str(step)]
+        is_fresh = not (project.path / name).exists()
+        code = subprocess.run(command, cwd=project.path, env=project.environment()).returncode
+        shown = lead.show(name)
+        assert shown["state"] == "submitted" or (shown["state"] == "done" and (project.path / name).exists())
+        assert (code in (0, -signal.SIGKILL), shown["failures"]) == (True, 0)
+        if not code and is_fresh:
+            break
+    assert step > 15 and len(ids) > 1 and shown["state"] == "done"
+    assert project.git("log", "--merges", "--reverse", "--format=%s").splitlines() == [
+        f"Merge {it}: {it}" for it in ids
+    ]
+    assert (project.git("status", "--porcelain"), len(project.git("worktree", "list").splitlines())) == ("", 2)

@@ -258,10 +258,16 @@ class History:
         change = as_built(agent.folder, target.branches[f"refs/heads/{agent.name}"], target, agent.origin)
         self.log.append(f"{agent.name} submits {change.head[:7]} {change.committed}")
         if any(map(agent.origin.claims, change.committed)):  # else it has a doubt, and only a person can accept it
-            agent.submission, agent.versions = (
-                Submission(fingerprint(change), agent.mark, agent.name),
-                [set(agent.facts)],
-            )
+            is_at_tip = change.head == target.branches[f"refs/heads/{agent.name}"]
+            agent.submission = Submission(fingerprint(change), agent.mark, agent.name)
+            agent.versions = [set(agent.facts) if is_at_tip else self.facts_in(agent, change.head)]
+
+    def facts_in(self, agent, commit):
+        """For a submitted commit that a rebase had left behind."""
+        (folder := self.stage.live / f"{agent.name}-submitted").mkdir()
+        for file in agent.claims:
+            (folder / file).write_text(self.git(self.main, "show", f"{commit}:{file}") or "")
+        return {fact for facts in agent.versions for fact in facts if fact.holds(folder)}
 
     def leave(self, agent):
         agent.is_at_work = False
