@@ -120,7 +120,7 @@ def _ask(connection: _socket.socket, line: bytes, timeout_seconds: float | None)
             received += chunk
     except TimeoutError:
         message = f"the daemon did not answer within {timeout_seconds} seconds; {_UNKNOWN_FATE}"
-        raise Failure(message, code="daemon", fate="unknown") from None
+        raise Failure(message, code="daemon", fate="unknown", busy=True) from None
     except ConnectionError:
         return None
     finally:

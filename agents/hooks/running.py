@@ -75,7 +75,7 @@ class Hook:
         event = self._event
         may_pass = event.moment != "before" or event.tool == "ours" or _may_mend(event, error)
         try:
-            choice = "allow" if may_pass else self._unreachable or when_unreachable(self._folder)
+            choice = None if may_pass else self._unreachable or when_unreachable(self._folder)
             if locate(self._folder).has_ledger or _uses_a_ledger(self._folder, event):
                 self._answer.warning = warn_or_block(error, choice)
         except WorkLedgerError as refusal:

@@ -37,7 +37,10 @@ def when_unreachable(folder: str) -> str | None:
 
 
 def warn_or_block(error: Exception, choice: str | None) -> str:
-    """Gives the warning, unless the choice is to block."""
+    """Gives the warning, unless the choice is to block. A daemon that is only busy lets nothing through."""
+    if choice and isinstance(error, Failure) and error.details.get("busy"):
+        message = "the ledger's daemon is too busy to check this change: try again, and if it lasts, stop the daemon"
+        raise Failure(message, code="unreachable", next=["workledger daemon stop"])
     cause = error.message if isinstance(error, WorkLedgerError) else f"{type(error).__name__}: {error}"
     if choice == "block":
         raise Failure(f'the ledger cannot be reached, and guard.unreachable is "block": {cause}', code="unreachable")

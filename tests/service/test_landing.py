@@ -1,15 +1,23 @@
 """Done means on the target: through the ledger, for work that is merged, undone, withdrawn or never submitted."""
 
+import json
+import os
 import shlex
+import socket
 import threading
+from functools import partial
 
 import pytest
 from support.git import Repository
+from workledger.agents.hooks.events import Event
+from workledger.agents.hooks.running import Hook
+from workledger.client.connection import Connection
 from workledger.daemon.git import file_times
 from workledger.daemon.service.acceptance import landing
 from workledger.daemon.service.base import patience
 from workledger.protocol import git as git_module
 from workledger.protocol.errors import NotFound, Refused
+from workledger.protocol.location import socket_path
 
 LAPSE_SECONDS = 24 * 3600
 
@@ -214,6 +222,20 @@ def test_the_guard_refuses_from_what_it_knows_while_git_is_slow(builder, bob, mo
         for thread in threading.enumerate():
             if thread.name == "look at git":
                 thread.join()
+
+
+def test_a_daemon_that_is_too_busy_to_answer_lets_no_edit_through(in_process, git):
+    def answer(moment):
+        edit = {"tool_name": "Write", "tool_input": {"file_path": str(git.path / "a.py"), "content": ""}}
+        event = Event("claude", json.dumps({"hook_event_name": moment, "cwd": str(git.path), **edit}).encode())
+        return Hook(event, "ada", "allow", connect=partial(Connection, timeout_seconds=0.01)).answer()
+
+    with socket.socket(socket.AF_UNIX) as never_answers:
+        never_answers.bind(path := socket_path(str(git.state)))
+        never_answers.listen()
+        before, after = answer("PreToolUse"), answer("PostToolUse")
+    os.unlink(path)
+    assert "too busy" in before.refusal.message and not after.refusal
 
 
 def test_a_new_commit_is_examined_once_for_all_submissions_and_worktrees(in_process, builder, git, monkeypatch):
