@@ -13,7 +13,7 @@ from measuring import CHECKOUT, PROGRAM, machine, scratch_ledger, time_process
 from playwright.sync_api import Page
 from workledger.client import Ledger, TaskId
 
-VIEWS = ("work", "graph", "paths", "gaps", "refusals", "timeline", "overview")
+VIEWS = ("attention", "work", "sharing", "graph", "paths", "gaps", "refusals", "timeline", "overview")
 REPEATS = 5
 # From a change of address until its result is painted, on the page's own clock.
 SHOW = """async ([address, selector]) => {
@@ -60,7 +60,9 @@ def measure_board(page: Page, url: str, folder: Path) -> None:
     page.wait_for_selector(".key-result")
     print(f"first load: {(time.perf_counter() - started) * 1000:.0f} ms")
     steps = {name: (f"view={name}", f"main[data-view={name}]") for name in VIEWS}
-    steps["search"] = ("view=work&search=test+fail", "main[data-view=work]")
+    steps["search of everything"] = ("search=test", "main .found")
+    steps["who holds a path"] = ("view=paths&search=src/area7/part7.py::main", "main[data-view=paths]")
+    steps["search of work"] = ("view=work&search=test+fail", "main[data-view=work]")
     steps["a proposal"] = ("view=work&search=test+fail&open=P1", "dialog[open]")
     times: dict[str, list[float]] = {name: [] for name in steps}
     elements = 0

@@ -133,4 +133,4 @@ def test_work_submitted_with_no_commit_is_not_left_to_sync(say, monkeypatch, tmp
         say("submit P1", "no commit was submitted", "workledger accept P1")
         say("sync", "no branch to land on")
     finally:
-        say("daemon stop")
+        say("daemon stop", "Stopped the daemon")
