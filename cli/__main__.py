@@ -1,5 +1,3 @@
-import sys
+from .process import run
 
-from .main import main
-
-sys.exit(main())
+run()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import binascii
-
 from .limits import NAME_BYTES
 
 _SUBAGENT = ".sub-"
@@ -12,6 +10,8 @@ _DIGITS = 8
 
 def digest(text: str) -> str:
     """Short enough to read in a name. `hashlib` is slow to import, and nothing here is secret."""
+    import binascii
+
     return f"{binascii.crc32(text.encode(errors='surrogateescape')):0{_DIGITS}x}"
 
 

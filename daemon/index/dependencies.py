@@ -1,5 +1,7 @@
 """Keeps each proposal's dependency rows, and what follows from them, in step with the events."""
 
+from typing import Any
+
 from ...ledger.calls import Terms
 from . import claims, graph
 from .index import Index
@@ -8,12 +10,13 @@ from .index import Index
 class Dependencies:
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._changed = False
+        self._changed: set[Any] = set()  # both ends of each dependency that was added, changed or removed
 
     def replace(self, id: int, terms: Terms | None) -> None:
         """Sets what proposal `id` waits for; with None, nothing."""
         index = self._index
-        self._changed |= bool(index.column("DELETE FROM dependencies WHERE proposal = ? RETURNING 1", id))
+        if blockers := index.column("DELETE FROM dependencies WHERE proposal = ? RETURNING blocker", id):
+            self._changed |= {id, *blockers}
         for target in [*(f"P{other}" for other in terms["predecessors"]), *terms["needs"]] if terms else []:
             self._settle(id, target)
         self._mark_blocked(id)
@@ -27,15 +30,12 @@ class Dependencies:
         return dependents
 
     def recount(self) -> None:
-        """Once for each batch of events, as it reads the whole graph."""
-        if not self._changed:
-            return
-        index = self._index
-        known = dict(map(tuple, index.rows("SELECT id, unblocks FROM proposals WHERE unblocks != 0")))
-        counted = graph.count_unblocked(index)
-        changes = [(counted.get(id, 0), id) for id in known | counted if known.get(id) != counted.get(id)]
-        index.connection.executemany("UPDATE proposals SET unblocks = ? WHERE id = ?", changes)
-        self._changed = False
+        """Once for each batch of events, as it reads all that is linked to a changed dependency."""
+        if changed := self._changed - {None}:
+            counted = graph.count_unblocked(self._index, changed)
+            update = "UPDATE proposals SET unblocks = ?2 WHERE id = ?1 AND unblocks != ?2"
+            self._index.connection.executemany(update, counted.items())
+        self._changed = set()
 
     def _settle(self, id: int, target: str) -> None:
         index = self._index
@@ -46,8 +46,9 @@ class Dependencies:
         else:
             blocker = claims.key_state(index, target).holder
             met = blocker == id or claims.is_available(index, target)
+        before = index.value("SELECT blocker FROM dependencies WHERE proposal = ? AND target = ?", id, target)
         index.insert("dependencies", proposal=id, target=target, met=met, blocker=blocker)
-        self._changed = True
+        self._changed |= {id, before, blocker}
 
     def _mark_blocked(self, id: int) -> None:
         index = self._index

@@ -1,7 +1,8 @@
 """Unmet dependencies between live proposals: who waits for whom."""
 
+import json
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from graphlib import CycleError, TopologicalSorter
 
 from ...protocol.identifiers import ProposalId
@@ -55,12 +56,14 @@ def chain_from(waiters: Waiters, id: ProposalId) -> list[ProposalId]:
 
 def cycles(index: Index) -> list[list[ProposalId]]:
     """Each as the proposals in it, every one waiting for the next."""
-    return _order(_behind(index))[1]
+    # Ids cannot fall all the way round, so in each cycle one waits for a later one.
+    starts = index.column("SELECT proposal FROM dependencies WHERE NOT met AND blocker >= proposal")
+    return _order(_behind(index, starts))[1]
 
 
-def count_unblocked(index: Index) -> dict[ProposalId, int]:
-    """For each proposal that others wait for, how many do, directly or not."""
-    behind = _behind(index)
+def count_unblocked(index: Index, ids: Collection[ProposalId]) -> dict[ProposalId, int]:
+    """For these proposals and all that are linked to them, how many wait for each, directly or not."""
+    behind = _behind(index, ids)
     order, _ = _order(behind)
     bit = {id: 1 << position for position, id in enumerate(order)}
     reach: dict[ProposalId, int] = {}
@@ -68,12 +71,19 @@ def count_unblocked(index: Index) -> dict[ProposalId, int]:
         reach[id] = 0
         for waiter in behind.get(id, ()):
             reach[id] |= bit[waiter] | reach[waiter]
-    return {id: waiters.bit_count() for id, waiters in reach.items() if waiters}
+    return {id: waiters.bit_count() for id, waiters in (dict.fromkeys(ids, 0) | reach).items()}
 
 
-def _behind(index: Index) -> dict[ProposalId, set[ProposalId]]:
+def _behind(index: Index, ids: Iterable[ProposalId]) -> dict[ProposalId, set[ProposalId]]:
+    """The part of the graph that is linked to `ids`, in either direction."""
+    statement = """
+        WITH RECURSIVE linked (id) AS (
+            SELECT value FROM json_each(?)
+            UNION SELECT blocker FROM linked CROSS JOIN dependencies ON proposal = id WHERE NOT met
+            UNION SELECT proposal FROM linked CROSS JOIN dependencies ON blocker = id WHERE NOT met
+        ) SELECT blocker, proposal FROM linked CROSS JOIN dependencies ON blocker = id WHERE NOT met"""
     behind: dict[ProposalId, set[ProposalId]] = defaultdict(set)
-    for blocker, proposal in index.rows("SELECT blocker, proposal FROM dependencies WHERE NOT met AND blocker > 0"):
+    for blocker, proposal in index.rows(statement, json.dumps([*ids])):
         behind[blocker].add(proposal)
     return behind
 

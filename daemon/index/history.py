@@ -43,7 +43,10 @@ def log(index: Index, subject: str | None, since: int | None, limit: int, *, fol
     if subject:
         condition, values = f"{condition} AND subject = ?", [*values, subject]
     with index.lock:
-        total = index.value(f"SELECT count(*) FROM events WHERE {condition}", *values)
+        if subject:
+            total = index.value(f"SELECT count(*) FROM events WHERE {condition}", *values)
+        else:  # the numbers have no holes
+            total = max(index.last_event_number() - (since or 0), 0)
         condition += f" AND {IMPORTS_FOLDED}" if folded else ""
         direction = "DESC" if since is None else "ASC"
         events = index.events(f"WHERE {condition} ORDER BY number {direction} LIMIT ?", *values, limit or -1)

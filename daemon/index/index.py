@@ -16,7 +16,7 @@ from . import similarity
 WINDOW_BLOCKS = 2000
 
 # An index of any other version is thrown away and built again, so this needs no migrations.
-_VERSION = 3
+_VERSION = 4
 _EVENT_COLUMNS = "contract, sequence, name, time, actor, fields, block, block_hash, transaction_hash, number"
 
 

@@ -22,6 +22,7 @@ IN_HAND_OR_FLAGGED = f"SELECT id FROM proposals WHERE {IN_HAND} UNION SELECT id 
 _AUTOMATIC = "instr(record, '\"automatic\":true') AND (attempt = 0 OR builder = author)"  # as Proposal.is_automatic
 _UNSUBMITTED = "phase IN ('open', 'building', 'stuck')"
 _AMONG = "id IN (SELECT value FROM json_each(?2))"
+_BEGUN = f"SELECT id FROM proposals INDEXED BY proposals_begun WHERE attempt > 0 AND {LIVE}"
 _MAY_BE_UNLANDED = "attempt > 1 OR (attempt = 1 AND phase != 'done')"
 TURN = "priority, unblocks DESC, id"
 
@@ -141,16 +142,24 @@ def ready(index: Index, now: int, limit: int) -> list[Proposal]:
 
 
 def count_ready(index: Index, now: int) -> int:
-    return index.value(
-        "SELECT (SELECT count(*) FROM proposals WHERE phase = 'open' AND blocked = 0) + "
-        f"(SELECT count(*) FROM proposals WHERE phase = 'building' AND lease_end <= ?1 AND {STATE} = 'ready')",
-        now,
-    )
+    return count_by_state(index, now)["ready"]
 
 
 def count_by_state(index: Index, now: int) -> dict[State, int]:
-    found = index.rows(f"SELECT {STATE}, count(*) FROM proposals GROUP BY 1", now)
+    """From the tallies, except for running attempts, whose state depends on the time."""
+    rows = (
+        "SELECT phase, blocked, lease_end, failures, max_attempts, 1 AS size FROM proposals WHERE phase = 'building' "
+        "UNION ALL SELECT phase, blocked, 0, 0, 0, size FROM tallies WHERE phase != 'building'"
+    )
+    found = index.rows(f"SELECT {STATE}, sum(size) FROM ({rows}) GROUP BY 1", now)
     return dict.fromkeys(cast(list[State], ENUMS["State"]), 0) | dict(map(tuple, found))
+
+
+def count(index: Index, now: int, state: str | None) -> int:
+    """How many are in this state, or `live`, or with None at all."""
+    counts = count_by_state(index, now)
+    left_out = ("done", "withdrawn") if state == "live" else ()
+    return sum(size for name, size in counts.items() if state in (None, "live", name) and name not in left_out)
 
 
 def among(index: Index, now: int, ids: Iterable[ProposalId]) -> list[Proposal]:
@@ -162,10 +171,15 @@ def listed(
 ) -> tuple[list[Proposal], int]:
     """The first `limit` in this state (or `live`) and run, and how many there are."""
     condition = {None: "?2 IS NULL", "live": f"?2 = 'live' AND {LIVE}"}.get(state, f"{STATE} = ?2")
+    if state in ("building", "submitted", "stuck"):
+        condition += f" AND {IN_HAND}"  # which an index finds
     narrowed, values = (only or Filter()).as_sql("P", 3)
     condition += f" AND {narrowed}" + (f" AND run = {run}" if run else "")
     with index.lock:
-        total = index.value(f"SELECT count(*) FROM proposals WHERE ?1 AND {condition}", now, state, *values)
+        if run or values:
+            total = index.value(f"SELECT count(*) FROM proposals WHERE ?1 AND {condition}", now, state, *values)
+        elif not (total := count(index, now, state)):
+            return [], 0
         return select(index, now, f"WHERE {condition} ORDER BY id LIMIT {limit or -1}", state, *values), total
 
 
@@ -183,14 +197,22 @@ def live(index: Index, now: int, address: str, limit: int, *, own: bool) -> tupl
     """The live work that this agent made or has in hand, or all other live work; and how much there is."""
     mine = f"(author = ?2 OR (builder = ?2 AND {IN_HAND}))"
     condition = f"{LIVE} AND {mine}" if own else f"{LIVE} AND NOT coalesce({mine}, 0)"
-    total = index.value(f"SELECT count(*) FROM proposals WHERE ?1 AND {condition}", now, address)
+    authored = f"SELECT id FROM proposals INDEXED BY proposals_by_author WHERE {LIVE} AND author = ?2"
+    others = f"SELECT id FROM proposals INDEXED BY proposals_live WHERE {LIVE} AND author != ?2"
+    # Work that was never begun comes last, and so only the newest of it can be among the first.
+    ids = f"{_BEGUN} UNION SELECT * FROM ({authored if own else others} ORDER BY id DESC LIMIT ?3)"
     order = f"builder IS ?2 DESC, {IN_HAND} DESC, id DESC"
-    ids = f"SELECT id FROM proposals WHERE {condition} ORDER BY {order} LIMIT ?3"
-    return select(index, now, f"WHERE id IN ({ids}) ORDER BY {order}", address, limit), total
+    with index.lock:
+        taken = f"SELECT id FROM proposals WHERE ?1 AND {IN_HAND} AND builder = ?2 AND author != ?2"
+        owned = index.value(f"SELECT count(*) FROM ({authored} UNION ALL {taken})", now, address)
+        clauses = f"NOT INDEXED WHERE id IN ({ids}) AND {condition} ORDER BY {order} LIMIT ?3"
+        return select(index, now, clauses, address, limit), owned if own else count(index, now, "live") - owned
 
 
 def latest_done(index: Index, now: int, limit: int) -> list[Proposal]:
-    return select(index, now, "WHERE phase = 'done' ORDER BY updated_at DESC, id DESC LIMIT ?2", limit)
+    return select(
+        index, now, "INDEXED BY proposals_done WHERE phase = 'done' ORDER BY updated_at DESC, id DESC LIMIT ?2", limit
+    )
 
 
 def submitted(index: Index, now: int) -> list[Proposal]:
@@ -204,7 +226,8 @@ def started_on(index: Index, base: ProposalId) -> list[ProposalId]:
 
 def begun(index: Index, now: int) -> list[Proposal]:
     """Live work that may have commits: it has had an attempt, or the guard opened it."""
-    return select(index, now, f"WHERE {LIVE} AND (attempt > 0 OR {_AUTOMATIC}) ORDER BY id")
+    automatic = f"SELECT id FROM proposals INDEXED BY proposals_automatic WHERE {LIVE} AND {_AUTOMATIC}"
+    return select(index, now, f"WHERE id IN ({_BEGUN} UNION {automatic}) ORDER BY id")
 
 
 def interrupted(index: Index, now: int, limit: int, builder: str | None = None) -> list[Proposal]:

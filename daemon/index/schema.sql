@@ -38,7 +38,20 @@ CREATE INDEX proposals_live ON proposals (id) WHERE phase IN ('open', 'building'
 CREATE INDEX proposals_flagged ON proposals (id) WHERE flags != '[]';
 CREATE INDEX proposals_automatic ON proposals (phase) WHERE instr(record, '"automatic":true');
 CREATE INDEX proposals_by_base ON proposals (base) WHERE base IS NOT NULL;
-CREATE INDEX proposals_awaited ON proposals (unblocks) WHERE unblocks != 0;
+CREATE INDEX proposals_by_author ON proposals (author) WHERE phase IN ('open', 'building', 'submitted', 'stuck');
+CREATE INDEX proposals_done ON proposals (updated_at) WHERE phase = 'done';
+CREATE INDEX proposals_maybe_unlanded ON proposals (id) WHERE attempt > 1 OR (attempt = 1 AND phase != 'done');
+
+-- How many proposals there are of each kind, so that a total is not counted row by row.
+CREATE TABLE tallies (phase TEXT, blocked INTEGER, size INTEGER, PRIMARY KEY (phase, blocked)) WITHOUT ROWID;
+CREATE TRIGGER tally_new AFTER INSERT ON proposals BEGIN
+    INSERT INTO tallies VALUES (new.phase, new.blocked, 1) ON CONFLICT (phase, blocked) DO UPDATE SET size = size + 1;
+END;
+CREATE TRIGGER tally_changed AFTER UPDATE OF phase, blocked ON proposals BEGIN
+    INSERT INTO tallies VALUES (new.phase, new.blocked, 1) ON CONFLICT (phase, blocked) DO UPDATE SET size = size + 1;
+    UPDATE tallies SET size = size - 1 WHERE phase = old.phase AND blocked = old.blocked;
+    DELETE FROM tallies WHERE size = 0;
+END;
 
 -- Live claims only. A node is the start of each segment's hash, each followed by a slash.
 CREATE TABLE path_claims (
@@ -61,6 +74,7 @@ CREATE TABLE dependencies (
 ) WITHOUT ROWID;
 CREATE INDEX dependencies_by_target ON dependencies (target);
 CREATE INDEX dependencies_unmet ON dependencies (blocker) WHERE NOT met;
+CREATE INDEX dependencies_on_later ON dependencies (proposal) WHERE NOT met AND blocker >= proposal;
 -- Each time that a proposal's `blocked` changed, by the number of the event.
 CREATE TABLE blockings (proposal INTEGER, event INTEGER, blocked INTEGER, PRIMARY KEY (proposal, event)) WITHOUT ROWID;
 

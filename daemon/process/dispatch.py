@@ -3,6 +3,8 @@
 import logging
 import sqlite3
 import threading
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from ...protocol.location import LOG_FILE
 from ...schemas.faults import parse
 from ..chain.scanner import Staleness
 from ..node.host import Host
-from ..service.attempts.leases import renew_on_activity
+from ..service.attempts.renewal import renew_on_activity
 from ..service.attempts.worktrees import remove_finished_worktrees
 from ..service.automatic.settling import release_quiet
 from ..service.base.access import GUARDING_OPERATIONS, Admin, Records
@@ -25,8 +27,6 @@ from ..service.base.request import Request
 from ..service.base.saved_edits import delete_expired
 from ..service.conversation.family import standing_for
 from ..service.conversation.listening import follow_events
-from ..service.overview import priming, status
-from ..service.reading import log, proposals
 from ..service.reading.rejections import explain
 from ..state.config import LOCAL_FILE
 from ..state.database import is_damaged
@@ -35,7 +35,13 @@ from .outside import after_request, before_request
 
 _log = logging.getLogger(__name__)
 # A daemon that has just started answers these before it imports the other use cases.
-_EVERYDAY_READS = operations_in(log, priming, proposals, status)
+_EVERYDAY_READS = {
+    **dict.fromkeys(("list", "ready", "who"), "reading.proposals"),
+    "log": "reading.log",
+    "show": "overview.showing",
+    "status": "overview.status",
+    "prime": "overview.priming",
+}
 
 
 def answer(host: Host, message: Any, hung_up: threading.Event | None = None) -> dict[str, Any]:
@@ -75,7 +81,7 @@ def _serve(host: Host, message: Any, hung_up: threading.Event | None) -> Any:
     if hung_up:
         request._hung_up = hung_up
     _require_unicode(request)
-    operation = _EVERYDAY_READS.get(request.operation) or _find_operation(request.operation)
+    operation = _find_operation(request.operation)
     admin, access = Admin(host, request), operation.access(host, request)
     with using(request.secrets):
         if operation.needs_ledger:
@@ -105,7 +111,10 @@ def _catch_up(admin: Admin, operation: Operation) -> Staleness | None:
     return admin.scanner.catch_up_for_reading()
 
 
+@cache
 def _find_operation(name: str) -> Operation:
+    if module := _EVERYDAY_READS.get(name):
+        return operations_in(import_module(f"..service.{module}", __package__))[name]
     from .operations import OPERATIONS
 
     if name not in OPERATIONS:

@@ -46,6 +46,7 @@ def launch(
 
 def _serve(state: str, listener: socket.socket, lock: int, clock: Callable[[], float]) -> None:
     gc.disable()  # importing makes no garbage, and looking for it takes a quarter of the time. Server starts it again
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # or it reads every installed package's metadata
     from pathlib import Path
 
     from ..node.host import Host

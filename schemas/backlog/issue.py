@@ -34,7 +34,7 @@ _ALWAYS_TEXT = ("assignee", "owner", "created_by", "external_ref", "issue_type",
 class Lenient(BaseModel):
     """Trackers add fields often, so unknown ones pass; null means absent."""
 
-    model_config = ConfigDict(strict=True, extra="allow")
+    model_config = ConfigDict(strict=True, extra="allow", defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

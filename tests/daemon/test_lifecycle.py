@@ -102,8 +102,9 @@ import sys
 from support.in_process import Host, Path, _DirectLedger
 import workledger.daemon.process.server
 ada = _DirectLedger(Host(Path({str(project.state)!r})), {str(project.path)!r}, "ada")
-assert ada.show("P1") and ada.ready() and ada.who("fees.py")
-print(*{{name.partition(".")[0] for name in sys.modules}})
+assert ada.show("P1") and ada.ready() and ada.who("fees.py") and ada.status() and ada.prime() and ada.log()
+print(*sys.modules)
 """
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=CHECKOUT / "tests", text=True).split()
     assert {"eth", "eth_utils", "rlp", "Crypto", "yaml"}.isdisjoint(loaded)
+    assert {"workledger.schemas.work_unit", "workledger.daemon.service.gate.drafts"}.isdisjoint(loaded)

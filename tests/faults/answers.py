@@ -68,10 +68,10 @@ class Answers:
         self._check_pauses(log)
         self._check_landings(log, remote)
         _check_never_built_at_once(log, {it["id"]: it for it in proposals})
-        gaps = api.gaps(limit=0)["items"]
+        gaps, ready = api.gaps(limit=0)["items"], api.ready(limit=0)
         api.reindex()
         assert (api.list(limit=0)["items"], api.log(limit=0)["items"]) == (proposals, log)
-        assert api.gaps(limit=0)["items"] == gaps
+        assert (api.gaps(limit=0)["items"], api.ready(limit=0)) == (gaps, ready)
 
     def check_published(self, api, follower, remote):
         """No kill keeps the next publish from working, and a new clone then gets the whole ledger."""

@@ -1,17 +1,18 @@
 """What a submission must show before it is accepted: checks that passed, and the evidence that its unit asks for."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ....ledger.names import fold_name
 from ....protocol.errors import BadInput, Refused
 from ....protocol.location import SETTINGS_FILE
 from ....protocol.text import command, option, shorten
-from ....schemas.artifacts import is_address
 from ....schemas.records import CheckRecord, EvidenceRecord, SubmissionRecord, VerdictRecord
 from ....schemas.results import ResultManifest
 from ....schemas.settings import Settings, read_settings
-from ....schemas.work_unit import WorkUnit
 from ...git.objects import files_at
 from ...git.target import Target
 from ...index.proposals import Proposal
@@ -22,6 +23,9 @@ from ..base.lookups import require_readable
 from ..base.request import required_text
 from ..base.units import unit_of
 from .reports import stored_result
+
+if TYPE_CHECKING:  # it is slow to import, and most ledgers have none
+    from ....schemas.work_unit import WorkUnit
 
 _OFFERED_AS = {"test_result": "test_output", "review": "review"}
 
@@ -81,6 +85,8 @@ def store_attested(
 
 
 def pieces(unit: WorkUnit, result: ResultManifest | None, verdicts: Iterable[VerdictRecord]) -> Iterator[Piece]:
+    from ....schemas.artifacts import is_address
+
     types = {fold_name(validator.id): validator.type for validator in unit.validators}
     for verdict in verdicts:
         for check in verdict.checks:

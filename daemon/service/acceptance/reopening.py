@@ -12,7 +12,6 @@ from ..base.access import Reader, Writer
 from ..base.operation import operation
 from ..base.request import required_text
 from ..base.views import current_view
-from ..gate.reopening import reopen_at_gate
 from .landing import reverted
 
 _LATEST_DONE = 100  # that `status` looks at for a revert
@@ -20,6 +19,8 @@ _LATEST_DONE = 100  # that `status` looks at for a revert
 
 @operation("reopen")
 def reopen(writer: Writer, id: str, reason: str | None = None) -> replies.Proposal:
+    from ..gate.reopening import reopen_at_gate  # a daemon's first `status` must not wait for the gate's imports
+
     proposal = writer.proposal(id)
     if not writer.written("reopen"):
         if proposal.phase != "done":

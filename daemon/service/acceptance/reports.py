@@ -4,7 +4,6 @@ from ....protocol import limits
 from ....protocol.errors import BadInput, Failure
 from ....protocol.text import command
 from ....protocol.version import VERSION
-from ....schemas.artifacts import unit_mismatches, unproduced_evidence
 from ....schemas.digest import canonical_json
 from ....schemas.faults import Fault, parse, refusal
 from ....schemas.results import ResultManifest
@@ -19,6 +18,8 @@ from ..base.views import iso
 
 def check_result(records: Records, proposal: Proposal, document: Json, place: str) -> None:
     """The client, which has the files, has checked their digests."""
+    from ....schemas.artifacts import unit_mismatches, unproduced_evidence  # it imports every format
+
     result = parse(ResultManifest, document, place)
     limits.require_at_most(len(canonical_json(document)), limits.BODY_BYTES, f"bytes in {place}", "shorten it")
     faults = unproduced_evidence(result)

@@ -1,6 +1,9 @@
 """A verdict on a Work Unit, as a Verification Result."""
 
+from __future__ import annotations
+
 import math
+from typing import TYPE_CHECKING
 
 from ....ledger.names import fold_case, fold_name
 from ....protocol.errors import Refused
@@ -8,7 +11,6 @@ from ....protocol.text import command
 from ....protocol.version import VERSION
 from ....schemas.digest import canonical_json
 from ....schemas.records import CheckRecord, VerdictRecord
-from ....schemas.work_unit import Validator, WorkUnit
 from ...index.proposals import Proposal
 from ...state.bodies import shown
 from ...state.keyring import SYNC_AGENT, VERIFY_AGENT
@@ -19,6 +21,9 @@ from ..base.units import unit_of
 from ..base.views import iso
 from .evidence import pieces, result_hash
 from .reports import actor, stored_result
+
+if TYPE_CHECKING:
+    from ....schemas.work_unit import Validator, WorkUnit
 
 _UNNAMED_CHECK = "workledger.verdict"
 

@@ -1,6 +1,5 @@
 """Taking work, keeping it and giving it up."""
 
-import logging
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 
@@ -151,20 +150,6 @@ def retry(writer: Writer, id: str) -> replies.Proposal:
             next=[command("take")],
         )
     return _write(writer, proposal, lambda: calls.retry(proposal.ref))
-
-
-def renew_on_activity(writer: Writer) -> None:
-    """Renews the caller's leases in this worktree that are past their half. It never fails the request."""
-    try:
-        now = writer.now
-        for proposal in proposals.building(writer.index, now, writer.address):
-            taken = writer.taken(proposal)
-            if taken and taken.attempt == proposal.attempt and 0 < proposal.lease_end - now < taken.lease_seconds / 2:
-                call = calls.renew(proposal.ref, taken.attempt, taken.lease_seconds)
-                with suppress(Rejection):
-                    writer.write(f"renew {proposal.name}", lambda call=call: call)
-    except Exception:
-        logging.getLogger(__name__).exception("a lease could not be renewed")
 
 
 def _write(writer: Writer, proposal: Proposal, plan: Callable[[], Call]) -> replies.Proposal:

@@ -19,7 +19,6 @@ from ...index.proposals import Proposal
 from ..base.access import Reader, Writer
 from ..base.changes import attempt_of
 from ..base.patience import briefly
-from ..gate.giving_way import give_up
 
 _LOOK_AGAIN_SECONDS = 60
 
@@ -76,6 +75,8 @@ def _settle(writer: Writer, proposal: Proposal, target: Target | None) -> None:
         if writer.proposal(proposal.id) != proposal:  # its agent is back at work
             return
         if outcome == "withdraw":
+            from ..gate.giving_way import give_up  # a daemon's first read must not wait for the gate's imports
+
             give_up(writer, proposal.id)
         else:
             report = writer.bodies.put(fingerprint(outcome).as_report())

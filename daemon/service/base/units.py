@@ -1,10 +1,13 @@
 """The Work Unit behind a proposal: who may build it, and what it may not touch."""
 
+from __future__ import annotations
+
 import json
 import posixpath
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from ....ledger.names import fold_case, fold_name
 from ....ledger.paths import ROOT, SYMBOL, glob_pattern
@@ -14,11 +17,13 @@ from ....protocol.location import SETTINGS_FILE
 from ....protocol.text import command, option, shorten
 from ....schemas.faults import parse
 from ....schemas.syntax import load_json
-from ....schemas.work_unit import WorkUnit
 from ...index.proposals import Proposal
 from ...state.bodies import shown
 from .access import Reader, Records
 from .operation import Json
+
+if TYPE_CHECKING:
+    from ....schemas.work_unit import WorkUnit
 
 
 def unit_of(records: Records, proposal: Proposal) -> WorkUnit | None:
@@ -86,6 +91,8 @@ def _pattern(path: str) -> re.Pattern[str]:
 
 @lru_cache(maxsize=256)
 def _parsed(hash: str, content: bytes) -> WorkUnit:
+    from ....schemas.work_unit import WorkUnit  # slow to import, and most ledgers have none
+
     try:
         return parse(WorkUnit, load_json(content.decode()), "the unit")
     except (ValueError, BadInput):
