@@ -13,8 +13,9 @@ from pydantic import ValidationError
 from ...ledger.contracts import Rejection
 from ...ledger.rpc import RpcError
 from ...protocol import wire
-from ...protocol.errors import BadInput, Failure, NotFound, WorkLedgerError
+from ...protocol.errors import BadInput, Failure, NotFound, Refused, WorkLedgerError
 from ...protocol.location import LOG_FILE
+from ...protocol.text import command
 from ...schemas.faults import parse
 from ..chain.scanner import Staleness
 from ..node.host import Host
@@ -95,6 +96,11 @@ def _serve(host: Host, message: Any, hung_up: threading.Event | None) -> Any:
         except NotFound as error:
             if access.staleness:  # it may be there by now
                 raise NotFound(f"{error.message}. {access.staleness.words}", code=error.code, **error.details) from None
+            raise
+        except Refused as refusal:
+            if access.staleness and admin.config.follows:  # the usual ways on are writes
+                refusal.message += f". {access.staleness.words}"
+                refusal.details["next"] = [command("show", it["proposal"]) for it in refusal.conflicts[:1]]
             raise
     return result | access.staleness.as_reply() if access.staleness and isinstance(result, dict) else result
 

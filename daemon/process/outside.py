@@ -5,11 +5,13 @@ from contextlib import suppress
 from ...protocol.errors import WorkLedgerError
 from ..service.acceptance.fixes import follow_fixes
 from ..service.base.access import Writer
+from ..service.base.lookups import is_proposal
 from ..service.base.operation import Operation
 from ..service.reading.outside import look_outside
 
 _WAIT_FOR_A_LOOK = ("who", "conflicts", "gap_list", "take", "sync")
-_OFFER_GAPS = ("gap_list", "gap_show", "take", "sync", "status", "ready", "unclaimed", "prime", "start_conversation")
+_CLOSE_GAPS = ("take", "sync", "status")
+_SHOW_GAPS = ("gap_list", "gap_show", "ready", "unclaimed", "prime", "start_conversation", "board_view", "board_item")
 
 
 def before_request(writer: Writer, operation: Operation) -> list[str]:
@@ -17,7 +19,10 @@ def before_request(writer: Writer, operation: Operation) -> list[str]:
     if operation.name in _WAIT_FOR_A_LOOK:
         with suppress(WorkLedgerError):  # a fault in git or the settings is for the use case to report
             look_outside(writer)
-    return follow_fixes(writer) if operation.name in _OFFER_GAPS else []
+    shows_a_gap = operation.name == "show" and not is_proposal(str(writer.request.arguments.get("id")))
+    if shows_a_gap or operation.name in (*_SHOW_GAPS, *_CLOSE_GAPS):
+        return follow_fixes(writer, closes=operation.name in _CLOSE_GAPS)
+    return []
 
 
 def after_request(writer: Writer, operation: Operation) -> None:

@@ -39,7 +39,8 @@ def test_a_shallow_clone_reads_and_guards_and_executes_each_block_once(in_proces
     bob = follower.api("bob")
     assert bob.show("P1")["body_text"] == "In full"
     assert bob.anchor()["anchor"] == ada.anchor()["anchor"]
-    assert error_of(bob.guard, "fees.py").code == "overlap"
+    refusal = error_of(bob.guard, "fees.py")
+    assert (refusal.code, refusal.next) == ("overlap", ["workledger show P1"]) and "fetched" in refusal.message
     assert bob.guard("free.py")["claimed"] == []
     assert bob.check("Other", paths=["other.py"])["ok"]
     assert error_of(bob.check, "Other", paths=["fees.py"]).code == "overlap"

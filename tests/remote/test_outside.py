@@ -114,6 +114,7 @@ def test_a_trailer_puts_a_gap_in_hand_and_closes_it_once_it_lands(in_process, pu
     hosted.git("merge", "--quiet", "--squash", "fix")
     hosted.git("commit", "--quiet", "--no-edit")
     hosted.git("push", "--quiet", "origin", "main")
+    assert ids(ada.gaps(ready=True)) == ["G2", "G3"] and "is on origin/main" in ada.show("G1")["why_not_ready"]
     assert [notice[:12] for notice in ada.sync()["notices"]] == ["G1 is closed"]
     assert hosted.head in ada.gap("G1")["close_reason"]
     assert [it["state"] for it in ada.gaps()["items"]] == ["closed", "open", "open"]

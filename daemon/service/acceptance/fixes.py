@@ -31,15 +31,15 @@ _log = logging.getLogger(__name__)
 _unclosed: WeakKeyDictionary[Index, tuple[str, dict[GapId, Commit]]] = WeakKeyDictionary()  # as of a target's commit
 
 
-def follow_fixes(writer: Writer) -> list[str]:
-    """Gives a notice for each gap that it closed. One that this machine cannot close is at least not offered."""
+def follow_fixes(writer: Writer, *, closes: bool) -> list[str]:
+    """Gives a notice for each gap that it closed. One that is left open is at least not offered."""
     notices: list[str] = []
     try:
         if not gaps.any_open(writer.index) or not (target := writer.target(fetch=False)):
             writer.index.in_hand_outside = {}
             return []
         landed = _landed(writer, target := as_last_seen(writer.home, target))
-        for id in [] if writer.staleness or not writer.keyring.has_member else list(landed):
+        for id in list(landed) if closes and not writer.staleness and writer.keyring.has_member else []:
             with suppress(Rejection):  # this machine is no verifier, or another was quicker
                 notices.append(_close(writer, current_gap(writer, id), landed[id], target))
                 landed.pop(id, None)

@@ -157,6 +157,8 @@ def held_refusal(reader: Reader, verdict: Verdict, stage: Stage) -> Refused:
         advice += ". If your work is different, go beside it in a worktree of your own: only the same lines are refused"
     if any(SYMBOL in block.held and SYMBOL not in block.file for block in blocks):
         advice += f"; to work on another part of the file, claim that as FILE{SYMBOL}SYMBOL"
+    if reader.config.follows:
+        advice = f"{undo} until that work has landed, or ask its holder"
     paths, title = path_options(reader, files), title_for(files)
     steps = [command("take", block.holder.name) for block in first.values() if block.holder.state == "ready"][:1]
     steps.append(command("propose", title, *paths, "--queue"))
