@@ -2,7 +2,9 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from ...ledger.calls import Stance
 from ...protocol.identifiers import GapId, ProposalId
@@ -13,6 +15,8 @@ from .proposals import IN_HAND, LIVE, STATE, TURN
 
 _WORTH_TELLING = f"name NOT IN ('Renewed', 'MemberSet', 'Configured', 'GapReported') AND {IMPORTS_FOLDED}"
 
+_remembered: WeakKeyDictionary[Index, dict[str, tuple[object, list[Any]]]] = WeakKeyDictionary()
+
 
 class Told(NamedTuple):
     """An event that a reader cares about."""
@@ -21,7 +25,7 @@ class Told(NamedTuple):
     name: str
     subject: str | None
     actor: str
-    transaction: str
+    time: int
 
 
 def totals(index: Index) -> dict[str, int]:
@@ -59,19 +63,17 @@ def serving_by_state(index: Index, now: int, run: int) -> dict[int, dict[str, li
     return serving
 
 
-def proposal_texts(index: Index) -> list[tuple[ProposalId, str, str, str]]:
-    """Each proposal's id, title, claims and labels, and agents."""
-    statement = (
-        "SELECT id, json_extract(record, '$.title'), json_extract(record, '$.paths', '$.keys', '$.labels'), "
-        "(SELECT group_concat(name, ' ') FROM members WHERE address IN (author, builder)) FROM proposals"
-    )
-    return list(map(tuple, index.rows(statement)))
+def proposal_texts(index: Index) -> list[tuple[ProposalId, str]]:
+    """Each proposal's id, with its title, claims, labels and agents as one text."""
+    agent = "coalesce((SELECT name FROM members WHERE address = {}), '')"
+    words = _listed("title", "paths", "keys", "labels")
+    return _all(index, f"id, {words} || {agent.format('author')} || ' ' || {agent.format('builder')}", "proposals")
 
 
 def proposal_states(index: Index, now: int) -> list[tuple[ProposalId, str]]:
     """Live work in turn, and ended work with the latest first."""
     order = f"CASE WHEN {LIVE} THEN 0 ELSE -updated_at END, {TURN}"
-    return list(map(tuple, index.rows(f"SELECT id, {STATE} FROM proposals ORDER BY {order}", now)))
+    return _all(index, "id, state", f"(SELECT id, {STATE} AS state FROM proposals ORDER BY {order})", now)
 
 
 def in_progress(index: Index, now: int) -> list[ProposalId]:
@@ -95,7 +97,9 @@ def edges(index: Index) -> dict[tuple[str, str], bool]:
 
 
 def held_paths(index: Index) -> list[tuple[str, ProposalId]]:
-    return list(map(tuple, index.rows("SELECT path, proposal FROM path_claims ORDER BY path COLLATE NOCASE, proposal")))
+    return _all(
+        index, "path, proposal", "(SELECT path, proposal FROM path_claims ORDER BY path COLLATE NOCASE, proposal)"
+    )
 
 
 def path_claims(index: Index) -> list[tuple[str, str, ProposalId]]:
@@ -118,7 +122,7 @@ def stances(index: Index) -> dict[ProposalId, Stance]:
 
 def gap_texts(index: Index) -> list[tuple[GapId, str | None, str | None, str]]:
     """Each gap's id, paths as JSON, source, and title with labels."""
-    words = "json_extract(record, '$.title', '$.labels', '$.type', '$.assignee')"
+    words = _listed("title", "labels", "type", "assignee")
     return list(map(tuple, index.rows(f"SELECT id, json_extract(record, '$.paths'), source, {words} FROM gaps")))
 
 
@@ -155,15 +159,26 @@ def refusals(index: Index) -> list[tuple[int, str]]:
 
 def timeline(index: Index) -> list[Told]:
     """The latest first."""
-    told = f"(SELECT * FROM events WHERE {_WORTH_TELLING} ORDER BY number DESC)"
-    return list(map(Told._make, _all(index, "number, name, subject, actor, transaction_hash", told)))
+    columns = ", ".join(Told._fields)
+    told = f"(SELECT {columns} FROM events WHERE {_WORTH_TELLING} ORDER BY number DESC)"
+    return _all(index, columns, told, row=Told._make)
 
 
 def latest_events(index: Index, count: int) -> list[int]:
     return index.column(f"SELECT number FROM events WHERE {_WORTH_TELLING} ORDER BY number DESC LIMIT ?", count)
 
 
-def _all(index: Index, columns: str, source: str, *values: Any) -> list[Any]:
-    """As one value: each row fetched by itself would let a write take the interpreter."""
-    rows = index.value(f"SELECT json_group_array(json_array({columns})) FROM {source}", *values)
-    return list(map(tuple, json.loads(rows)))
+def _listed(*fields: str) -> str:
+    """SQL for these fields of a record as one text."""
+    return " || ".join(f"coalesce(json_extract(record, '$.{field}'), '') || ' '" for field in fields)
+
+
+def _all(index: Index, columns: str, source: str, *values: Any, row: Callable[[Any], Any] = tuple) -> list[Any]:
+    """Remembered until the index changes, as each key press of a search asks again. Do not alter the list."""
+    with index.lock:
+        known, state = _remembered.setdefault(index, {}), (index.connection.total_changes, source, values)
+        if columns not in known or known[columns][0] != state:
+            # As one value: each row fetched by itself would let a write take the interpreter.
+            rows = index.value(f"SELECT json_group_array(json_array({columns})) FROM {source}", *values)
+            known[columns] = state, list(map(row, json.loads(rows)))
+        return known[columns][1]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from weakref import WeakKeyDictionary
 
 from ....ledger.names import fold_case
@@ -20,7 +20,7 @@ from ..reading.log import KINDS, whole_summary
 _WITH_OWN_WORDS = {"RefusalRecorded", "Intervened", "AttemptEnded", "Reworked", "Reopened", "Reasoned", "RunStarted"}
 _EVENT_CHARACTERS = 2000
 
-# By event number and transaction, as reading a body for each event at each key press would be slow.
+# By event number and time, as reading a body for each event at each key press would be slow.
 _event_words: WeakKeyDictionary[Index, dict[tuple[int, str], str]] = WeakKeyDictionary()
 
 
@@ -37,10 +37,9 @@ class Search:
 
     def matches(self, id: str, *texts: str | None, paths: Iterable[str] = ()) -> bool:
         """Whether every word is the id or a part of some text, or the search is a path that overlaps one of these."""
-        text = fold_case(" ".join(filter(None, texts)))
-        if all(word == id.lower() or word in text for word in self._words):
+        if self._has_every_word(id.lower(), " ".join(filter(None, texts))):
             return True
-        return bool(self.path and self._reader.rules.overlap_any(paths, self.path))
+        return bool(paths and self.path and self._reader.rules.overlap_any(paths, self.path))
 
     def finds(self, id: str) -> bool:
         return not self or id in self.items
@@ -70,7 +69,9 @@ class Search:
             return {f"P{id}" for id in self._serving}
         found = {f"P{id}" for _, id in self.holders} | search.matching(self._index, self.text)
         found.update(filter(None, [gaps.named(self._index, self.text)]))
-        found.update(f"P{id}" for id, *texts in queries.proposal_texts(self._index) if self.matches(f"P{id}", *texts))
+        found.update(
+            f"P{id}" for id, text in queries.proposal_texts(self._index) if self._has_every_word(f"p{id}", text)
+        )
         for id, paths, *texts in queries.gap_texts(self._index):
             if self.matches(f"G{id}", paths, *texts, paths=json.loads(paths) if paths and self.path else ()):
                 found.add(f"G{id}")
@@ -81,8 +82,9 @@ class Search:
         """For a path, its holders. For words, the paths that have them, and the other paths of what they find."""
         held = queries.held_paths(self._index)
         if self.path:
-            return [claim for claim in held if claim in self.holders or self.matches("", claim[0])]
-        return [claim for claim in held if self.finds(f"P{claim[1]}")]
+            return [claim for claim in held if claim in self.holders or self._has_every_word("", claim[0])]
+        found = {int(name[1:]) for name in self.items if name[0] == "P"} if self else None
+        return held if found is None else [claim for claim in held if claim[1] in found]
 
     @cached_property
     def events(self) -> list[queries.Told]:
@@ -91,21 +93,32 @@ class Search:
         if not self:
             return told
         names = members.names(self._index)
-        return [
-            it
-            for it in told
-            if it.subject in self.items
-            or self.matches(it.subject or "", names.get(it.actor), KINDS[it.name], self._own_words(it))
-        ]
+
+        @cache
+        def matches(run: str, actor: str, name: str, own_words: str) -> bool:
+            return self.matches(run, names.get(actor), KINDS[name], own_words)
+
+        def is_found(it: queries.Told) -> bool:
+            run = it.subject if it.subject and it.subject[0] == "R" else ""
+            return it.subject in self.items or matches(run, it.actor, it.name, self._own_words(it))
+
+        return list(filter(is_found, told))
 
     @cached_property
     def _serving(self) -> set[ProposalId] | None:
         return queries.serving_key_result(self._index, self.text)
 
+    def _has_every_word(self, id: str, text: str) -> bool:
+        folded = text.lower() if text.isascii() else fold_case(text)
+        for word in self._words:  # noqa: SIM110 (it runs for every row, and a generator doubles its time)
+            if word not in folded and word != id:
+                return False
+        return True
+
     def _own_words(self, told: queries.Told) -> str:
         if told.name not in _WITH_OWN_WORDS:
             return ""
-        known, key = _event_words.setdefault(self._index, {}), (told.number, told.transaction)
+        known, key = _event_words.setdefault(self._index, {}), (told.number, told.time)
         if key not in known:
             event = history.by_number(self._index, told.number)
             with suppress(Failure):
