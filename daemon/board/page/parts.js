@@ -141,7 +141,9 @@ export function events(items, { named = true } = {}) {
   return element("ol.events", items.map((event) => {
     const words = (EVENT_WORDS[event.event] ?? event.event).replace(event.subject ? "" : / in$/, "");
     const subject = named ? event.event !== "refused" && link(event.subject) : event.subject && "it";
-    const about = [event.title, event.summary].filter(Boolean).map((text) => element("bdi", text));
+    // One approval may not be enough, and acceptance is an event of its own.
+    const summary = event.event === "approved" ? event.summary.replace(/^Accepted/, "Approved") : event.summary;
+    const about = [event.title, summary].filter(Boolean).map((text) => element("bdi", text));
     return element("li", { key: event.number }, dot(EVENT_STATES[event.event] ?? "withdrawn"),
       element("div", element("p", element("bdi.who", event.agent), ` ${words} `, subject), element("p.about", about)),
       time(event.time));

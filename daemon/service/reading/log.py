@@ -169,9 +169,7 @@ def whole_summary(records: Records, event: Event) -> str:
             return (
                 f"attempt {progress['attempt']} {fields['outcome']}{' (stuck)' * (progress['phase'] == 'stuck')}{why}"
             )
-        case "Approved":  # one approval, where more may be needed: acceptance is an event of its own
-            return re.sub("^Accepted", "Approved", bodies.record(VerdictRecord, fields["evidence"]).text)
-        case "Landed":
+        case "Approved" | "Landed":
             return bodies.record(VerdictRecord, fields["evidence"]).text
         case "MilestoneAccepted":
             return f"milestone {fields['milestone']}{', and it is done' * (progress['phase'] == 'done')}"
