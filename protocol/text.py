@@ -15,7 +15,7 @@ _HARMLESS_IN_A_SHELL = dict.fromkeys(b"-_./")
 
 def one_line(text: str) -> str:
     """`text` with every control character spelled out."""
-    return text.translate(_IN_A_LINE)
+    return text if text.isprintable() else text.translate(_IN_A_LINE)
 
 
 def block(text: str) -> str:

@@ -58,6 +58,7 @@ def time_commands(folder: Path) -> dict[str, float]:
         timed("take", PROGRAM, "take", "--as", "builder")
         id = ledger.list("building")["items"][0]["id"]
         timed("show", PROGRAM, "show", id)
+        timed("who", PROGRAM, "who", path(number))
         (folder / f"{id}.txt").write_text(id)
         measuring.git(folder, "add", "--all")
         measuring.git(folder, "commit", "--message", id)
@@ -68,23 +69,30 @@ def time_commands(folder: Path) -> dict[str, float]:
 
 
 def time_cold(folder: Path, *arguments: str) -> float:
-    Ledger(folder, "owner").stop_daemon()
-    return time_process([PROGRAM, *arguments, "--as", "builder"], folder)
+    ledger = Ledger(folder, "owner")
+    ledger.stop_daemon()
+    milliseconds = time_process([PROGRAM, *arguments, "--as", "builder"], folder)
+    ledger.stop_daemon()  # it goes on importing, and would slow whatever is timed next
+    return milliseconds
 
 
 def time_cold_commands(folder: Path) -> str:
-    """In turn with `ready` on an empty ledger."""
+    """In turn with `ready` on an empty ledger, and with bare Python."""
     samples: dict[str, list[float]] = {}
+    bare: list[float] = []
     with measuring.scratch_ledger() as empty:
         for number in itertools.islice(numbers, COLD_RUNS):
             for name, place, *arguments in (
                 ("propose", folder, "propose", title(number), "--path", path(number)),
                 ("take", folder, "take"),
                 ("ready", folder, "ready"),
+                ("status", folder, "status"),
                 ("ready on an empty ledger", empty, "ready"),
             ):
                 samples.setdefault(name, []).append(time_cold(place, *arguments))
-    return ", ".join(f"{name} {statistics.median(times):.0f} ms" for name, times in samples.items())
+            bare.append(time_process([sys.executable, "-c", "pass"], folder))
+    medians = {name: statistics.median(times) for name, times in samples.items()}
+    return ", ".join(f"{name} {it:.0f} ms ({it / statistics.median(bare):.0f} times)" for name, it in medians.items())
 
 
 def write_for(folder: Path, client: int, first_number: int, until: float) -> int:
@@ -154,7 +162,7 @@ def time_peers(ours: dict[str, float]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-peers", action="store_true", help="leave out the two that must be downloaded")
-    parser.add_argument("--large", type=int, default=10_000, help="proposals in the large ledger")
+    parser.add_argument("--large", type=int, default=10_000, help="proposals in the large ledger; 100,000 take an hour")
     options = parser.parse_args()
     print(measuring.machine(), flush=True)
     with measuring.scratch_ledger() as folder:

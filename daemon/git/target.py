@@ -143,7 +143,7 @@ def find_target(worktree: Path, setting: str | None, *, fetch: bool) -> Target |
 
 def remote_of(worktree: Path, setting: str | None) -> str | None:
     """The remote that the target's `setting` names, else the usual one. None without any, or outside git."""
-    return _chosen_remote(worktree, setting) if common_git_folder(str(worktree)) else None
+    return _chosen_remote(worktree, setting) if _is_top(worktree) else None
 
 
 def target_branch(worktree: Path, target: Target) -> tuple[str | None, str]:
@@ -183,15 +183,20 @@ def _chosen_remote(worktree: Path, setting: str | None) -> str | None:
     return min(_remotes(worktree), key=rank, default=None)
 
 
+def _is_top(folder: Path) -> bool:
+    """Whether it is a worktree's root, and not a folder inside one or outside git."""
+    return common_folder_of(folder) != str(folder)
+
+
 def _names_remote(setting: str | None, remote: str) -> bool:
     return (setting or "").removeprefix(_REMOTE).startswith(f"{remote}/")
 
 
 def _remotes(worktree: Path) -> list[str]:
     """Asked again only when the clone's configuration has been written."""
-    if not (folder := common_git_folder(str(worktree))):
+    if not _is_top(worktree):
         return git(worktree, "remote").splitlines()
-    written = os.stat(os.path.join(folder, "config"))
+    written = os.stat(os.path.join(common_folder_of(worktree), "config"))
     key = ("remotes", written.st_ino, written.st_size, written.st_ctime_ns)
     return memory_of(worktree).recall(key, lambda: git(worktree, "remote").splitlines())
 
@@ -210,7 +215,7 @@ class _Listing:
 
     @cached_property
     def _references(self) -> _References:
-        if not common_git_folder(str(self._worktree)):  # a folder inside a worktree
+        if not _is_top(self._worktree):
             return self._read()
         return recall_until_written(self._worktree, "references", self._places, self._read)
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, cast
 
 from ...ledger.abi import ENUMS
@@ -110,7 +110,7 @@ class Proposal:
 
     @cached_property
     def record(self) -> ProposalRecord:
-        return ProposalRecord.model_validate_json(self.record_json)
+        return _read_record(self.record_json)
 
     @cached_property
     def claims(self) -> Terms:
@@ -118,6 +118,7 @@ class Proposal:
         return json.loads(self.terms_json)
 
 
+_read_record = lru_cache(maxsize=1024)(ProposalRecord.model_validate_json)  # each request meets the same few
 _COLUMNS = ", ".join(field.name.removesuffix("_json") for field in fields(Proposal))
 
 

@@ -35,7 +35,7 @@ class Database:
         return [row[0] for row in self.rows(statement, *values)]
 
     def value(self, statement: str, *values: Any) -> Any:
-        return next(iter(self.column(statement, *values)), None)
+        return rows[0][0] if (rows := self.rows(statement, *values)) else None
 
     def run(self, statement: str, *values: Any) -> None:
         self.rows(statement, *values)

@@ -15,6 +15,8 @@ class WorktreeNames:
         self._paths: dict[str, tuple[str, object]] = {}  # by name, with what showed it to be there
 
     def name_of(self, worktree: str) -> str:
+        if f"{worktree}/.git" == str(self._common):
+            return _MAIN
         folder = git_folder(Path(worktree))
         return str(folder.relative_to(self._common)) if folder and folder.is_relative_to(self._common) else worktree
 

@@ -72,9 +72,10 @@ def _inside_repository(absolute: str, root: str) -> str | None:
 
 
 def _from_worktree(path: str, root: str) -> str | None:
-    folder, repository = path, common_git_folder(root)
+    folder = path
     while folder != root:
-        if _is_same(folder, root) or _is_same(common_git_folder(folder), repository):
+        repository = common_git_folder(folder)
+        if _is_same(folder, root) or (repository and _is_same(repository, common_git_folder(root))):
             break
         if folder == "/":
             return None

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ....ledger.names import gap_number
 from ....protocol import replies
@@ -37,7 +37,7 @@ def key_labels(records: Records, keys: Sequence[str]) -> list[str]:
 def proposal_view(records: Records, proposal: Proposal) -> replies.Proposal:
     index, record, terms = records.index, proposal.record, proposal.claims
     has_builder = proposal.state in ("building", "submitted", "done") and proposal.builder
-    positions = json.loads(proposal.key_results)
+    positions = _listed(proposal.key_results)
     key_results = runs.key_results(index, proposal.run) if positions else []
     return {
         "id": proposal.name,
@@ -69,11 +69,15 @@ def proposal_view(records: Records, proposal: Proposal) -> replies.Proposal:
         "approvals": proposal.approvals,
         "verifiers": proposal.verifiers,
         "required_checks": record.checks,
-        "flags": json.loads(proposal.flags),
+        "flags": _listed(proposal.flags),
         "body": shown(record.body),
         "created_at": iso(proposal.created_at),
         "updated_at": iso(proposal.updated_at),
     }
+
+
+def _listed(stored: str) -> list[Any]:
+    return [] if stored == "[]" else json.loads(stored)
 
 
 def current_view(records: Records, id: ProposalId) -> replies.Proposal:
