@@ -7,7 +7,7 @@ from pathlib import Path
 from ...protocol.git import git
 from ...protocol.worktrees import UNHOOKED
 from .objects import Edit
-from .uncommitted import Status, commit_edits, uncommitted_edits
+from .uncommitted import Status, uncommitted_edits
 
 _LARGEST_FILE_BYTES = 20 * 1024 * 1024
 
@@ -24,12 +24,6 @@ def edits_to_save(status: Status, is_claimed: Callable[[str], bool], earlier: di
     listed = git(status.worktree, "--literal-pathspecs", "ls-tree", "-z", "HEAD", "--", *gone) if gone else ""
     committed = {entry.partition("\t")[2]: entry.split()[2] for entry in listed.split("\0")[:-1]}
     return {name: earlier[name] for name in gone if committed.get(name) == earlier[name].before} | edits
-
-
-def save(worktree: Path, head: str, ref: str, edits: dict[str, Edit]) -> str:
-    commit = commit_edits(worktree, head, edits)
-    git(worktree, *UNHOOKED, "update-ref", "--create-reflog", "-m", "Saved edits", ref, commit)
-    return commit
 
 
 def delete(repository: Path, ref: str) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from ...protocol.git import git
+from ...protocol.git import UNHOOKED, git
 from .file_times import changed_by, stamp
 from .objects import Edit, common_folder_of, memory_of, path_text
 
@@ -84,16 +84,25 @@ def uncommitted_edits(status: Status) -> dict[str, Edit]:
     return memory.keep(key, (status, edits))[1]
 
 
-def commit_edits(worktree: Path, head: str, edits: Mapping[str, Edit]) -> str:
-    """A commit of `edits` on top of `head`, on no branch. The worktree's own index is left alone."""
+def commit_edits(worktree: Path, head: str, edits: Mapping[str, Edit], ref: str | None = None) -> str:
+    """A commit of `edits` on top of `head`, at `ref` and in its log, or nowhere. The worktree's index is left alone."""
     entries = (f"M {it.after_mode} {it.after} " if it.after else "D " for it in edits.values())
     stream = [
-        f"commit {_NO_BRANCH}\nmark :1\ncommitter WorkLedger <workledger@localhost> now",
+        f"commit {ref or _NO_BRANCH}\nmark :1\ncommitter WorkLedger <workledger@localhost> now",
         f"data <<END\nUncommitted edits\nEND\nfrom {head}",
         *sorted(entry + _quoted(path) for entry, path in zip(entries, edits, strict=True)),  # deletions first
         f"\nget-mark :1\nreset {_NO_BRANCH}\n",
     ]
-    return git(worktree, "fast-import", "--quiet", "--date-format=now", input="\n".join(stream).encode())
+    command = (
+        *UNHOOKED,
+        "-c",
+        "core.logAllRefUpdates=always",
+        "fast-import",
+        "--quiet",
+        "--force",
+        "--date-format=now",
+    )
+    return git(worktree, *command, input="\n".join(stream).encode())
 
 
 def own_git_folder(worktree: Path | str) -> Path:

@@ -12,7 +12,7 @@ from ....protocol.git import GitError
 from ....protocol.location import SAVED_REFS, common_git_folder
 from ...git import saved_edits
 from ...git.objects import Edit
-from ...git.uncommitted import Status, read_status
+from ...git.uncommitted import Status, commit_edits, read_status
 from ...index.proposals import Proposal
 from ...state.saved import Saved
 from .access import Reader
@@ -39,7 +39,7 @@ def save_edits(reader: Reader, proposal: Proposal, attempt: int, status: Status 
         edits = saved_edits.edits_to_save(status, partial(covers, reader, proposal.record.paths), earlier)
         if edits != earlier:
             ref = f"{SAVED_REFS}{proposal.name}-{attempt}"
-            commit = saved_edits.save(status.worktree, status.head, ref, edits) if edits else status.head
+            commit = commit_edits(status.worktree, status.head, edits, ref) if edits else status.head
             listed = {file: list(edit) for file, edit in edits.items()}
             reader.local.saved.put(proposal.identity, Saved(attempt, ref, commit, reader.now, listed))
     except (WorkLedgerError, OSError) as error:
