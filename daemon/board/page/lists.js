@@ -44,7 +44,7 @@ export function paths(view) {
 export function held(asked) {
   if (!asked) return null;
   if (asked.is_shared) return notice("ready", code(asked.path), " is a shared file in the settings, so it needs no claim.");
-  if (!asked.holders) return notice("ready", "No proposal holds ", code(asked.path), ".");
+  if (!asked.holders) return notice("ready", "No proposal holds ", code(asked.path), ", read as a path from the root of the repository.");
   return notice("waiting", code(asked.path), ` is held, whole or in part, by ${count(asked.holders, "proposal")}.`);
 }
 
