@@ -1,6 +1,8 @@
 """What needs a person: `status` and `show` agree on it, and the first command that they offer deals with it."""
 
 from support.service import run
+from workledger.client import TaskId
+from workledger.schemas.task import Task
 
 
 def attention(team, id):
@@ -58,6 +60,8 @@ def test_work_that_landed_in_part_is_a_question(team):
 
 
 def test_a_need_that_nobody_claims(team):
-    team.lead.propose("Receipts", paths=["receipts"], needs=["work:fees"])
+    task = Task.model_validate({"objective": "Pay", "key_results": [{"id": "KR1", "description": "It pays"}]})
+    team.api("owner").start_run(task, TaskId.from_task(task))
+    team.lead.propose("Receipts", paths=["receipts"], needs=["work:fees"], key_results=["KR1"])
     deal_with(team, "P1", "need", "P1 needs work:fees, which nobody has claimed")
     assert attention(team, "P1") == [] and team.lead.show("P1")["waiting_on"][0]["proposal"] == "P2"

@@ -6,7 +6,7 @@ import { graph } from "./graph.js";
 import { item, missing } from "./item.js";
 import { paths, refusals, timeline, work } from "./lists.js";
 import { overview } from "./overview.js";
-import { element, number } from "./parts.js";
+import { element, linked, number } from "./parts.js";
 import { render } from "./preact.mjs";
 import { changed, route, tab, to, withoutDetails } from "./route.js";
 import { sharing } from "./sharing.js";
@@ -41,7 +41,7 @@ function draw() {
   if (isPressed) return;
   const { name, view, summary, details, trouble, followed } = shown;
   const focused = document.activeElement;
-  const warning = trouble && element("p.problem", { role: "alert" }, trouble);
+  const warning = trouble && element("p.problem", { role: "alert" }, linked(trouble));
   if (summary) {
     render(Object.keys(VIEWS).map(tabLink), tabs);
     render(element("div.view", { key: name }, followed && element("p.about", followed), VIEWS[name](view, summary)), main);

@@ -46,9 +46,10 @@ export function link(id) {
   return /^[PG]\d+$/.test(id) ? element("a.id", opening(id), id) : id && element("span.id", id);
 }
 
-/** One of the ledger's own messages, in which an id is a link. */
+/** One of the ledger's own messages, in which an id is a link and a command is code. */
 export function linked(message) {
-  return message.split(/(?<![\w/])([PG]\d+)(?![\w/])/).map((part, at) => (at % 2 ? link(part) : part));
+  const withLinks = (words) => words.split(/(?<![\w/])([PG]\d+)(?![\w/])/).map((part, at) => (at % 2 ? link(part) : part));
+  return message.split(/`(workledger [^`]+)`/).map((part, at) => (at % 2 ? code(part) : withLinks(part)));
 }
 
 export function agent(name) {

@@ -12,7 +12,7 @@ from ....ledger.names import gap_number
 from ....protocol import replies
 from ....protocol.errors import WorkLedgerError
 from ....protocol.text import command, few, option, shorten
-from ...index import claims, graph, proposals
+from ...index import claims, graph, proposals, runs
 from ...index.proposals import Proposal
 from ..acceptance.approvals import obstacle_to_acceptance
 from ..acceptance.evidence import unmet
@@ -21,7 +21,7 @@ from ..acceptance.merge_queue import merge_queue
 from ..acceptance.reopening import recently_reverted
 from ..base.access import Reader
 from ..base.remembering import remembered
-from ..base.views import names, run_view
+from ..base.views import names
 from ..reading.attempts import attempts_at
 from ..reading.coming import with_target
 from ..reading.moved_claims import moved_claims
@@ -157,8 +157,9 @@ def _drop(reader: Reader, proposal: Proposal, on: str) -> str:
 
 def _serving(reader: Reader, proposal: Proposal) -> list[str]:
     """The options that make new work serve what this proposal does."""
-    run = run_view(reader, proposal.run) if proposal.run else None
-    if not run or run["state"] != "open":
+    run = runs.by_id(reader.index, proposal.run) if proposal.run else None
+    if not run or run.ended_at:
         return []
-    served = [it["id"] for it in run["key_results"] if proposal.name in it["proposals"] and not it["met"]]
-    return ["--run", run["id"], *(option("--kr", served[0]) if served else [])]
+    positions = json.loads(proposal.key_results)
+    served = [it.name for it in runs.key_results(reader.index, proposal.run) if it.position in positions and not it.met]
+    return ["--run", f"R{proposal.run}", *(option("--kr", served[0]) if served else [])]
