@@ -7,18 +7,17 @@ from ....schemas.records import SubmissionRecord
 from ...git.change import Change, of_step
 from ...git.landing.arrival import Landing, Unclear
 from ...git.landing.fingerprint import fingerprint
-from ...git.landing.unsubmitted import find_unsubmitted
 from ...git.target import Target
 from ...index.proposals import Proposal
 from ..base.access import Reader, Records, Writer
-from ..base.changes import attempt_of, read_report
+from ..base.changes import landed_unsubmitted, read_report
 from .doubts import doubts_about
 from .undoing import undone_by
 
 
 def unsubmitted_landing(reader: Reader, proposal: Proposal, target: Target) -> tuple[Change, Landing | Unclear] | None:
     """For work that was begun and is not submitted: its change, if that has landed or may have."""
-    if not (found := find_unsubmitted(reader.worktree, attempt_of(reader, proposal), target)):
+    if not (found := landed_unsubmitted(reader, proposal, target)):
         return None
     change, finding = found
     if _was_judged(reader, proposal, change):

@@ -11,13 +11,13 @@ from ....protocol.errors import WorkLedgerError
 from ...git.change import Change
 from ...git.landing.arrival import Landing
 from ...git.landing.fingerprint import fingerprint
-from ...git.landing.unsubmitted import find_unsubmitted, has_unlanded_work
+from ...git.landing.unsubmitted import has_unlanded_work
 from ...git.target import Target
 from ...index import proposals
 from ...index.index import Index
 from ...index.proposals import Proposal
 from ..base.access import Reader, Writer
-from ..base.changes import attempt_of
+from ..base.changes import attempt_of, landed_unsubmitted
 from ..base.patience import briefly
 
 _LOOK_AGAIN_SECONDS = 60
@@ -58,13 +58,12 @@ def due_outcome(reader: Reader, proposal: Proposal, target: Target | None) -> Ch
     """What git says should become of an automatic proposal: its landed change is submitted, or it is withdrawn."""
     if not reader.keyring.name_with(proposal.author):
         return None
-    attempt = attempt_of(reader, proposal)
-    found = target and proposal.phase == "building" and find_unsubmitted(reader.worktree, attempt, target)
+    found = target and proposal.phase == "building" and landed_unsubmitted(reader, proposal, target)
     if found and isinstance(found[1], Landing):
         return found[0]
-    return (
-        "withdraw" if is_quiet(reader, proposal) and not has_unlanded_work(reader.worktree, attempt, target) else None
-    )
+    if is_quiet(reader, proposal) and not has_unlanded_work(reader.worktree, attempt_of(reader, proposal), target):
+        return "withdraw"
+    return None
 
 
 def _settle(writer: Writer, proposal: Proposal, target: Target | None) -> None:

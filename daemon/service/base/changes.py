@@ -1,6 +1,7 @@
 """An attempt's change: where to look for it, and what the ledger knows of whose commits are whose."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -12,7 +13,8 @@ from ....protocol.identifiers import ProposalId
 from ....schemas.records import SubmissionRecord
 from ...git.change import Change, Origin, of_commit, of_status
 from ...git.graph import Commit, history_of
-from ...git.landing.unsubmitted import Attempt
+from ...git.landing.arrival import Landing, Unclear
+from ...git.landing.unsubmitted import Attempt, find_unsubmitted
 from ...git.target import Target
 from ...git.uncommitted import Status, is_checkout, read_status
 from ...index import proposals
@@ -115,6 +117,17 @@ def attempt_of(reader: Reader, proposal: Proposal) -> Attempt:
         is_at_work=proposal.state == "building",
         is_automatic=proposal.is_automatic,
     )
+
+
+def landed_unsubmitted(reader: Reader, proposal: Proposal, target: Target) -> tuple[Change, Landing | Unclear] | None:
+    """As `find_unsubmitted`. That nothing of it is on the target stays true until a branch moves."""
+
+    def has_any_landed() -> bool:
+        return bool(find_unsubmitted(reader.worktree, replace(attempt_of(reader, proposal), is_at_work=False), target))
+
+    if not remembered(reader, target, ("any landed", proposal), has_any_landed):
+        return None
+    return find_unsubmitted(reader.worktree, attempt_of(reader, proposal), target)
 
 
 def trailer_value(proposal: Proposal) -> str:

@@ -17,6 +17,7 @@ from ..acceptance.reopening import recently_reverted
 from ..base.access import Reader, Records, Writer
 from ..base.gap_views import source_view
 from ..base.operation import operation
+from ..base.remembering import remembered
 from ..base.remote import publication_view, warn_of_readers
 from ..base.request import Limit
 from ..base.views import names, page, proposal_view, run_view
@@ -37,13 +38,14 @@ def status(writer: Writer) -> replies.Status:
     moved = moved_claims(writer)
     unlisted = sorted(moved.keys() - {proposal.id for proposal in active})
     active += proposals.among(index, now, unlisted[: _ACTIVE_SHOWN - len(active)])
+    views = remembered(writer, None, ("views", *active), lambda: [proposal_view(writer, it) for it in active])
     return {
         **deployment_view(writer),
         "block": writer.scanner.cursor,
         "agent": writer.agent,
         "counts": proposals.count_by_state(index, now),
         "runs": [run_view(writer, run) for run in runs.open_ids(index)],
-        "active": [flagged(proposal_view(writer, proposal), moved.get(proposal.id)) for proposal in active],
+        "active": [flagged(view, moved.get(proposal.id)) for proposal, view in zip(active, views, strict=True)],
         "attention": page(attention(writer), limit=_ACTIVE_SHOWN),
         "attempts": _latest_attempts(writer, [*active, *proposals.interrupted(index, now, _INTERRUPTED_SHOWN)]),
         "unclaimed": unclaimed(writer, 1)["total"],

@@ -13,6 +13,7 @@ from ....protocol.git import GitError
 from ....protocol.location import main_worktree
 from ....protocol.names import family_of
 from ...git.change import Change
+from ...git.file_times import recall_until_written
 from ...git.objects import Edit, common_folder_of, diff, memory_of
 from ...git.target import Target
 from ...git.uncommitted import EVERY_FILE
@@ -67,8 +68,13 @@ def target_side(change: Change, target: Target | None) -> Side | None:
     """What the target has gained since the change left it. None if that is nothing. All worktrees share it."""
     if not target or not change.fork:
         return None
-    home = main_worktree(common_folder_of(change.repository), str(change.repository))
-    return _target_side(Path(home or change.repository), change.fork, target.commit)
+    here, common = change.repository, common_folder_of(change.repository)
+
+    def find_home() -> Path:
+        return Path(main_worktree(common, str(here)) or here)
+
+    home = recall_until_written(here, "main worktree", lambda: [f"{common}/config", f"{common}/worktrees"], find_home)
+    return _target_side(home if home.is_dir() else here, change.fork, target.commit)
 
 
 @lru_cache(maxsize=256)
