@@ -95,6 +95,9 @@ def test_a_followers_own_branch_is_no_other_work(in_process, push, clone):
     push("fix", {"src/fees.txt": text(at3="first\n")})
     follower = clone("--branch=fix")
     assert branches(follower.api("bob")) == ["origin/fix"]
+    for name in ("overview", "sharing"):
+        board = follower.api("bob")._call("board_view", name=name)
+        assert [it["branch"] for it in board["view"]["outside"]["items"]] == ["origin/fix"] and board["followed"]
     edit = {"paths": ["src/fees.txt"], "texts": {"src/fees.txt": text(at3="second\n")}}
     assert follower.api("bob")._call("before_edit", **edit)["notices"] == []
 
