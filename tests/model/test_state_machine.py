@@ -29,6 +29,7 @@ from workledger.schemas.task import Task
 EXAMPLES = int(os.environ.get("MODEL_EXAMPLES", "5"))
 SEED = os.environ.get("MODEL_SEED", "0")
 GATE_CODES = {"duplicate", "delivered", "overlap", "unneeded", "cycle"}
+GATED = {"propose", "amend", "report_gap"}
 INTERFACE_NAMES = {"interface:account": "Account", "interface:feetable": "FeeTable"}
 MALFORMED = [
     ("propose", {"title": " ", "paths": ["src"]}),
@@ -144,7 +145,7 @@ class Machine(RuleBasedStateMachine):
     def play(self, seed, *choosers):
         for choose in choosers:
             move = choose(random := self.random(seed), self.model)
-            if (error := self.do(*move)) and error.code in GATE_CODES:
+            if (error := self.do(*move)) and error.code in GATE_CODES and move[0] in GATED:
                 self.follow_advice(random, move, error)
 
     def do(self, operation, agent, arguments):
@@ -159,7 +160,8 @@ class Machine(RuleBasedStateMachine):
         except WorkLedgerError as raised:
             error = raised
         assert (error.code in refusals) if error else not refusals, (self.history[-1], error, refusals)
-        self.seen[operation, error.code if error else "ok"] += 1
+        name = " --".join([operation, *arguments.keys() & {"on", "rework"}])
+        self.seen[name, error.code if error else "ok"] += 1
         if error and error.code != "no_interface":
             is_recorded = operation == "propose" and error.code in GATE_CODES
             assert self.event_names() == before + ["RefusalRecorded"] * is_recorded
@@ -213,7 +215,8 @@ class Machine(RuleBasedStateMachine):
         for key in model.versions:
             assert self.published_source(key) == model.interface(key)
         startable = [model.works[item["id"]] for item in listed if item["state"] in ("ready", "building", "submitted")]
-        for one, other in combinations(startable, 2):
+        # Work that is in hand although it waits was started on its base, or saw that reopened.
+        for one, other in combinations([work for work in startable if not model.unmet(work)], 2):
             assert not overlap(one.paths, other.paths) or mingle(one, other) or one.id in other.beside, (one, other)
 
     def compare_rebuilt_index(self):
@@ -296,3 +299,21 @@ def test_the_ledger_follows_the_rules(tmp_path_factory, search, examples):
     admitted = {operation for operation, verdict in seen if verdict == "ok"}
     assert admitted >= {"propose", "amend", "take", "submit", "accept", "report_gap"}
     assert {verdict for _, verdict in seen} >= {"duplicate", "overlap", "not_ready", "not_allowed", "stale_attempt"}
+
+
+@pytest.mark.long
+def test_stacked_returned_and_reopened_work_follows_them_too(tmp_path):
+    """In rounds, as a free search seldom has a submission to build on."""
+    machine = Machine(tmp_path, seen := Counter(), SEED)
+    try:
+        machine.begin(0)
+        for round in range(3 * EXAMPLES):
+            machine.play(round, moves.towards_a_submission, moves.towards_a_submission, moves.build_on, moves.build_on)
+            machine.play(round, moves.advance, moves.advance, moves.take_back)
+            machine.play(round, (moves.propose, moves.amend, moves.report_gap, moves.meddle, moves.oversee)[round % 5])
+            machine.all_work_can_be_finished()
+            machine.the_contract_agrees()
+    finally:
+        machine.teardown()
+    admitted = {operation for operation, verdict in seen if verdict == "ok"}
+    assert admitted >= {"take --on", "reject --rework", "reopen"}, sorted(seen)

@@ -11,6 +11,7 @@ PATHS = ["src", "src/a", "SRC/A", "src/ab", "src/a/x.py", "src/a/x.py::f", "src/
 INTERFACES = ["interface:Account", "interface:Fee-Table", "interface:fee_table"]
 KEYS = [*INTERFACES, "work:fee-logic", "work:FeeLogic", "issue:12"]
 GAP_TITLES = ["The pool leaks", "the-pool-leaks", "No tests", "Old docs"]
+REWORK, FREE = {"rework": True}, {"counts": False}
 TASK = {"objective": "Ship", "key_results": [{"id": name, "description": name} for name in ("KR1", "KR2")]}
 
 
@@ -107,6 +108,43 @@ def advance(random, model):
     return "take", random.choice(AGENTS), given(id=random.choice([work.id, None]), lease=random.choice([None, "90m"]))
 
 
+def towards_a_submission(random, model):
+    for state, operation in (("building", "submit"), ("ready", "take")):
+        if found := [work for work in model.live if model.state(work) == state]:
+            work = random.choice(found)
+            return _on(work, operation, work.builder or random.choice(AGENTS))
+    return advance(random, model)
+
+
+def build_on(random, model):
+    """Starts on submitted work, mostly where that is allowed."""
+    submitted = [work for work in model.live if work.phase == "submitted"]
+    if not submitted:
+        return advance(random, model)
+    base = random.choice(submitted)
+    near = [work for work in model.live if base.id in model.ahead(work) | work.beside and not work.is_in_hand]
+    if not near:
+        terms = {"title": title(random, model), "run": "none", "paths": [f"lib/{len(model.works)}"]}
+        return "propose", random.choice(AGENTS), terms | {random.choice(["after", "beside"]): [base.id]}
+    work = random.choice(near * 4 + [any_work(random, model)])
+    return "take", random.choice(AGENTS), {"id": work.id, "on": base.id}
+
+
+def take_back(random, model):
+    """Sends a submission back at no cost, or reopens what is finished."""
+    moves = [("reopen", {"id": any_work(random, model).id})]
+    for work in model.works.values():
+        if work.phase == "done":
+            moves.append(("reopen", {"id": work.id}))
+        elif work.phase == "submitted":
+            moves += [("reject", {"id": work.id, "reason": "Not yet"} | how) for how in (REWORK, FREE)]
+    moves += [("reopen_gaps", {"ids": [id]}) for id in some(random, 1, model.gaps)]
+    (operation, arguments), agent = random.choice(moves), random.choice([*JUDGES, OWNER])
+    if model.apply(operation, agent, **arguments)[1].has_cycle():  # only a person could finish that
+        return advance(random, model)
+    return operation, agent, arguments
+
+
 def meddle(random, model):
     """Anything, by anyone, whatever the state."""
     work = random.choice([work for work in model.live if work.attempt] + [any_work(random, model)])
@@ -139,6 +177,8 @@ def towards_the_end(model):
                 return _on(work, "take", "ada")
             case "building":
                 return _on(work, "submit", work.builder)
+            case "submitted" if work.base and (model.bases(work) or model.unmet(work)):
+                return "reject", JUDGES[0], {"id": work.id, "reason": "Start afresh"} | FREE
             case "submitted":
                 return _on(work, "accept", next(judge for judge in JUDGES if judge not in work.approved_by))
             case "stuck":

@@ -67,6 +67,8 @@ class Work:
     lease_end: int = 0
     touched: int = 0
     flagged: bool = False
+    base: tuple = ()  # the work that its latest attempt was started on, and that work's milestone
+    follows_base: bool = False  # it is told what becomes of its base, until that is first accepted
     taken: dict = field(default_factory=dict)  # each agent's latest attempt
     built_by: set = field(default_factory=set)
     approved_by: set = field(default_factory=set)
@@ -123,9 +125,18 @@ class Facts:
         needs = {key for key in work.needs - work.provides if not is_there(key)}
         return needs | {id for id in work.after if self.works[id].is_live}
 
+    def bases(self, work):
+        """The unaccepted work under its latest attempt, nearest first."""
+        base = work.base and self.works[work.base[0]]
+        return [base.id, *self.bases(base)] if base and base.is_live and base.milestone <= work.base[1] else []
+
     def ahead(self, work):
         found = (self.works.get(target) or self.holder(target) for target in self.unmet(work))
         return {other.id for other in found if other}
+
+    def waits_beyond(self, work, bases):
+        found = (self.works.get(target) or self.holder(target) for target in self.unmet(work))
+        return any(not other or other.id not in bases for other in found)
 
     def behind(self, id):
         """All that wait for it, directly or not."""
@@ -141,13 +152,13 @@ class Facts:
             return True
         return False
 
-    def state(self, work):
+    def state(self, work, bases=()):
         has_lapsed = work.phase == "building" and self.now >= work.lease_end
         if work.phase != "open" and not has_lapsed:
             return work.phase
         if work.failures + has_lapsed >= work.max_attempts:
             return "stuck"
-        return "waiting" if self.unmet(work) else "ready"
+        return "waiting" if self.waits_beyond(work, bases) else "ready"
 
     def ready(self):
         works = [work for work in self.live if self.state(work) == "ready"]
@@ -215,7 +226,7 @@ class Rules(Facts):
             held -= dropped
         refusals |= self._gate(agent, work, old, title or work.title, **terms)
         refusals |= codes(bad_input=work.interfaces != old.interfaces)
-        if work.phase == "building" and self.unmet(work) - old.needs - old.after:
+        if work.phase == "building" and self.unmet(work) - old.needs - {*self.bases(work)}:
             self._end(work, counts=False)
         return refusals
 
@@ -267,6 +278,7 @@ class Rules(Facts):
     def withdraw(self, agent, work, reason="abandoned"):
         refusals = codes(not_allowed=reason == "abandoned" and not self._runs(agent, work), not_ready=not work.is_live)
         work.phase, work.flagged = "withdrawn", False
+        self._flag_started_on(work)
         self._flag(work, work.provides)
         return refusals
 
@@ -276,13 +288,18 @@ class Rules(Facts):
         self._gap_titled(work.title)
         return codes(not_allowed=not is_abandoned and not self._runs(agent, work)) | self.withdraw(OWNER, work)
 
-    def take(self, agent, work=None, lease="30m"):
+    def take(self, agent, work=None, lease="30m", on=None):
         if not work and not self.ready():
             return {"nothing_ready"}
         work = work or self.works[self.ready()[0]]
-        if (state := self.state(work)) != "ready":
+        bases = [on, *self.bases(self.works[on])] if on else []
+        if on and (refusals := self._as_base(self.works[on], work) or codes(cycle=work.id in bases)):
+            return refusals
+        if (state := self.state(work, bases)) != "ready":
             return {"taken" if state in ("building", "submitted") else "not_ready"}
-        work.failures += work.phase == "building"
+        if work.phase == "building":
+            self._end(work, counts=True)
+        work.base, work.follows_base = (on, self.works[on].milestone) if on else (), bool(on)
         work.phase, work.builder, work.lease_seconds = "building", agent, int(lease.removesuffix("m")) * 60
         work.attempt = work.taken[agent] = work.attempt + 1
         work.built_by.add(agent)
@@ -315,6 +332,7 @@ class Rules(Facts):
             self._end(work, counts=True)
             return {"no_interface"}
         work.phase, work.approved_by = "submitted", set()
+        self._flag_started_on(work)
         work.offered = {key: self.sources[key] for key in work.interfaces & self.sources.keys()}
         return None
 
@@ -324,11 +342,15 @@ class Rules(Facts):
         work.approved_by.add(agent)
         if len(work.approved_by) < work.verifiers:
             return None
+        if work.base and (self.bases(work) or self.unmet(work)):
+            return {"base_not_landed"}
         for key, source in work.offered.items() - work.published.items():
             work.published[key], self.versions[key] = source, self.versions.get(key, 0) + 1
             self._flag(work, {key} if self.versions[key] > 1 else set())
-        self._end(work, counts=False)
-        work.flagged = False
+        self._vacate(work)
+        work.flagged, work.base, work.follows_base = False, (), False
+        for other in self._started_on(work):
+            other.follows_base = False
         if work.milestone < work.last_milestone:
             work.milestone, work.failures, work.built_by = work.milestone + 1, 0, set()
             return None
@@ -338,8 +360,38 @@ class Rules(Facts):
             self.gaps[id].closed = True
         return None
 
-    def reject(self, agent, work, reason):
-        return self._as_judge(agent, work) or self._end(work, counts=True)
+    def reject(self, agent, work, reason, rework=False, counts=True):
+        refusals = self._as_judge(agent, work) | codes(not_ready=rework and self.waits_beyond(work, self.bases(work)))
+        self._end(work, counts=counts and not rework)
+        if rework:
+            work.phase = "building"
+            self._lease(work, work.lease_seconds)
+        return refusals
+
+    def reopen(self, agent, work):
+        if work.phase != "done":
+            return {"not_ready"}
+        refusals = codes(
+            duplicate=any(map(self.holder, work.provides)),
+            delivered=any(self.delivered_by.get(key, work.id) != work.id for key in work.provides),
+        )
+        if any(other.title == work.title for other in self.live):
+            work.title += plain(f"({work.id}, reopened)")
+        for other in self.live:
+            other.flagged |= work.id in other.after or bool(other.needs & work.provides)
+            if not overlap(work.paths, other.paths) or work.id in other.after or other.id in work.after:
+                continue
+            if other.stance == "exclusive" and agent != OWNER and other.id not in work.beside:
+                work.after.add(other.id)
+            else:
+                work.beside.add(other.id)
+                other.beside.add(work.id)
+        work.phase, work.failures, work.touched, work.request = "open", 0, self.now, None
+        for key in work.provides:
+            self.delivered_by.pop(key, None)
+        for id in work.provides & self.gaps.keys():
+            self.gaps[id].closed = False
+        return refusals
 
     def report_gap(self, agent, title, found_in=None, blocks=False):
         id = self._gap_titled(plain(title))
@@ -361,6 +413,13 @@ class Rules(Facts):
         for work in self.live:
             work.touched = self.now if id in work.needs else work.touched
         return codes(not_ready=was_closed)
+
+    def reopen_gaps(self, agent, ids):
+        refusals = codes(not_ready=self._open_gaps() & {*ids})
+        for id in ids:
+            self.gaps[id].closed = False
+            self.delivered_by.pop(id, None)
+        return refusals
 
     def start_run(self, agent, task):
         self.run_count += 1
@@ -387,15 +446,30 @@ class Rules(Facts):
             return {"stale_attempt"}
         return codes(not_allowed=agent != work.builder)
 
+    def _as_base(self, base, work):
+        is_related = base.id in self.ahead(work) | work.beside or mingle(base, work)
+        return codes(not_ready=base.phase != "submitted" or not is_related)
+
     def _as_judge(self, agent, work):
         return {"not_ready"} if work.phase != "submitted" else codes(self_acceptance=agent in work.built_by)
 
     def _lease(self, work, seconds):
         work.lease_end, work.touched = self.now + seconds, self.now
 
-    def _end(self, work, *, counts):
+    def _vacate(self, work):
         work.phase, work.lease_end, work.touched, work.approved_by = "open", 0, self.now, set()
+
+    def _end(self, work, *, counts):
+        self._vacate(work)
+        self._flag_started_on(work)
         work.failures += counts
+
+    def _flag_started_on(self, base):
+        for work in self._started_on(base):
+            work.flagged |= work.is_in_hand
+
+    def _started_on(self, base):
+        return [work for work in self.live if work.follows_base and work.base[0] == base.id]
 
     def _flag(self, cause, keys):
         for work in self.live:
