@@ -35,6 +35,8 @@ JUDGES = {
 # Breaks that no caller could tell from the real thing, but by its cost.
 SHORTCUT = "it only saves gas"
 HARMLESS = {
+    "Attempts.sol true: proposal.base != 0": SHORTCUT,
+    "Claims.sol true: stance != proposal.stance": SHORTCUT,
     "Claims.sol true: proposal.title != 0": SHORTCUT,
     "Gaps.sol false: blocks": "blocking proposal zero is refused a step later, in the same words",
     "Lease.sol dropped: delete proposal.submission": "it is read only while the work is submitted",

@@ -30,6 +30,15 @@ contract ReopenTest is Base {
         _assertState(needy, State.Ready);
     }
 
+    function testADependentThatWasBuiltMeanwhileCanBeAccepted() public {
+        (uint32 id, uint32 later) = (_propose("src"), _propose(_after("docs", 1)));
+        _finish(id);
+        _build(later);
+        _reopen(id, 1, _terms("src"));
+        _accept(later);
+        _assertState(later, State.Done);
+    }
+
     function testItPassesTheGateAgain() public {
         Terms memory terms = _terms("src");
         uint32 id = _propose(terms);

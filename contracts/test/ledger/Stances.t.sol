@@ -22,6 +22,14 @@ contract StancesTest is Base {
         }
     }
 
+    function testNamingWorkThatIsNoObstacleExcusesNoOther() public {
+        (uint32 gone, uint32 shared) = (_propose("src"), _propose("docs", Stance.Shared));
+        _propose(_after("src", gone));
+        _withdraw(gone); // which leaves a zero where the path kept its first holder
+        _refuses(Errors.Overlap.selector, 0);
+        ledger.proposeWithStance(_terms("src"), _plan(), _beside(shared));
+    }
+
     function testBesidePermitsTheOverlapAndWaitsForNothing() public {
         uint32 first = _propose("src");
         Terms memory terms = _terms("src/a");

@@ -3,7 +3,7 @@ pragma solidity 0.8.39;
 
 import {Errors} from "../../src/Errors.sol";
 import {Events} from "../../src/Events.sol";
-import {BUILDER, Phase, Plan, Progress, Stance, State} from "../../src/Types.sol";
+import {BUILDER, Phase, Plan, Progress, Stance, State, Terms} from "../../src/Types.sol";
 import {Sized} from "../support/Sized.sol";
 
 contract TakeOnTest is Sized {
@@ -36,6 +36,25 @@ contract TakeOnTest is Sized {
         ledger.reopen(refs[base], 1, "why", _terms("lib"), _alone(Stance.Default));
         ledger.reopen(refs[id], 1, "why", _terms("src"), _alone(Stance.Default));
         _finish(id);
+    }
+
+    function testAcceptedWorkIsNoLongerOnItsBaseWhenBothAreReopened() public {
+        (uint32 base, uint32 middle) = (_propose("a"), _propose("b"));
+        Terms memory terms = _terms("c");
+        terms.predecessors = _ids(base, middle);
+        uint32 top = _propose(terms);
+        _build(base);
+        bytes32 baseSubmission = submission;
+        _buildOn(middle, base);
+        bytes32 middleSubmission = submission;
+        _buildOn(top, middle);
+        _as(JUDGE);
+        ledger.accept(refs[base], baseSubmission, "evidence", held[base]);
+        ledger.accept(refs[middle], middleSubmission, "evidence", held[middle]);
+        ledger.reopen(refs[base], 1, "why", _terms("a"), _alone(Stance.Default));
+        ledger.reopen(refs[middle], 1, "why", _terms("b"), _alone(Stance.Default));
+        _refusesState(top, State.Waiting);
+        ledger.sendBack(refs[top], submission, "why", LEASE);
     }
 
     function testWorkThatIsAfterItsBaseWaitsForAllOfIt() public {
