@@ -6,6 +6,7 @@ from typing import get_args
 
 from ....ledger.paths import SYMBOL
 from ....protocol import replies
+from ...git.graph import history_of
 from ...git.target import Target
 from ...index import claims, proposals
 from ...index.proposals import Proposal
@@ -31,6 +32,8 @@ Meeting = tuple[str, str, Side, Side]
 @operation("conflicts")
 def conflicts(reader: Reader, id: str | None = None, limit: Limit = 50) -> replies.Page[replies.Coming]:
     asked, target = id and reader.proposal(id).name, reader.target(fetch=False)
+    if target:  # one process reads every branch's commits, in place of one for each attempt
+        history_of(reader.home, target.commit, *target.heads)
     attempts = attempt_sides(reader, proposals.under_way(reader.index, reader.now), target)
     meetings = [it for it in (*_pairs(attempts), *_with_target(attempts, target)) if not asked or asked in it[:2]]
     unseen_ones = (it for it in _with_unseen(reader, attempts) if not asked or asked in it["between"])
