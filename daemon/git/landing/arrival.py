@@ -185,7 +185,7 @@ class _Search:
         lacking = [part for part in self.parts if part.held(part.at(step)) < part.change.size]
         if not all(step in part.versions and part.is_legible for part in lacking):
             return False
-        drafts = self._drafts()
+        drafts = self._drafts(step)
         if drafts is None or (not self.is_merged and self._is_not_the_last_version(step)):
             return False
         for part in lacking:
@@ -204,22 +204,29 @@ class _Search:
         self.history.graph.load(self.worktree, heads)
         return self.history.off_target(*heads) if self.change.commit in self.history.graph.commits else None
 
-    def _drafts(self) -> set[int] | None:
-        """The lines of the attempt's earlier versions. A step that has only those brought an earlier version."""
+    def _drafts(self, step: int) -> set[int] | None:
+        """The lines of the attempt's earlier versions, and of other work that the step may have brought with it."""
         if self._own_commits is None:
             return None
-        blobs = [edit.after for edits in edits_of(self.worktree, self._own_commits).values() for edit in edits]
+        graph = self.history.graph
+        if self.is_merged:
+            others = [id for id, arrival in self.history.arrivals.items() if arrival == step]
+        else:
+            built_on_it = ("rev-list", "--all", "--reflog", "--ancestry-path", f"^{self.change.commit}", "--")
+            graph.load(self.worktree, others := git(self.worktree, *built_on_it).split())
+        commits = [*self._own_commits, *filter(None, map(graph.commits.get, others))]
+        blobs = [edit.after for edits in edits_of(self.worktree, commits).values() for edit in edits]
         lines = read_lines(self.worktree, blobs)
         return {line for blob in blobs for line in lines.get(blob or "", ())}
 
     def _is_not_the_last_version(self, step: int) -> bool:
         """A merge or a copy of some of its commits, or what it was built on, names the attempt as a squash does."""
         commit, own = self.history.steps[step], self._own_commits or []
+        if len(commit.parents) > 1 or len(commit.marks) > 1:
+            return True
         is_beneath = any(self.history.arrivals.get(parent, -1) >= step for it in own for parent in it.parents)
         is_older = commit.committed_at < self.history.graph.commits[self.change.commit].committed_at
-        return (
-            len(commit.parents) > 1 or is_beneath or is_older or any(it.authorship == commit.authorship for it in own)
-        )
+        return is_beneath or is_older or any(it.authorship == commit.authorship for it in own)
 
     def _partial(self) -> Finding:
         best = max(self.steps, key=self.held)
