@@ -21,7 +21,7 @@ _WITH_OWN_WORDS = {"RefusalRecorded", "Intervened", "AttemptEnded", "Reworked", 
 _EVENT_CHARACTERS = 2000
 
 # By event number and time, as reading a body for each event at each key press would be slow.
-_event_words: WeakKeyDictionary[Index, dict[tuple[int, str], str]] = WeakKeyDictionary()
+_event_words: WeakKeyDictionary[Index, dict[tuple[int, int], str]] = WeakKeyDictionary()
 
 
 class Search:

@@ -80,9 +80,9 @@ def _shared_paths(reader: Reader, query: Query) -> list[tuple[str, list[Proposal
         above = ["", *(node[: at + 1] for at, mark in enumerate(node) if mark == "/")]
         everyone = {it for folder in above for it in holders.get(folder, ())}
         together = {it for one in own for other in everyone & named.get(one, set()) for it in (one, other)}
-        for stance in dict.fromkeys(map(stance_of, own)):
-            if met := {it for it in everyone if need_no_naming(stance, stance_of(it))}:
-                together |= met | {it for it in own if stance_of(it) == stance}
+        for one in {stance_of(it): it for it in own}.values():  # it stands for all that have its stance
+            if met := {it for it in everyone if need_no_naming(stance_of(one), stance_of(it))}:
+                together |= met | {it for it in own if stance_of(it) == stance_of(one)}
         if len(together) > 1 and (wanted is None or paths[node] in wanted):
             found.append((paths[node], sorted(together)))
     return sorted(found, key=lambda it: (-len(it[1]), it[0]))
