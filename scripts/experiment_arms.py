@@ -14,7 +14,7 @@ from arms import intervals
 from arms.agent import Behaviour
 from arms.tasks import TASKS, Task
 from arms.trial import run_trial
-from measuring import GIT_IDENTITY, machine
+from measuring import GIT_IDENTITY, compile_packages, machine
 
 Figures = dict[str, float]
 ARMS = {
@@ -75,6 +75,7 @@ def print_table(headings: list[str], rows: list[list[str]]) -> None:
 def read_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--task", choices=TASKS, help="by default, each")
+    parser.add_argument("--arm", choices=ARMS, action="append", help="by default, those that suit the task")
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--turns", type=int, default=Behaviour.step_turns, help="about how many a milestone takes")
     parser.add_argument("--resolving", type=int, default=Behaviour.resolving_turns, help="turns for a conflict")
@@ -96,6 +97,7 @@ def main() -> None:
     os.environ |= GIT_IDENTITY
     # The checks say `python3`, which should not be a version manager's slow shim.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    compile_packages()
     print(f"Scripted agents. Mean (95% interval) of {options.seeds} seeds. {machine()}.")
     print("Wall time is an estimate: the turns at the pace of --seconds, and all the CPU time on top.")
     pool = ProcessPoolExecutor(options.parallel)
@@ -103,7 +105,7 @@ def main() -> None:
         for name in [options.task] if options.task else TASKS:
             runs = {
                 arm: [pool.submit(run_arm, name, arm, seed, options) for seed in range(options.seeds)]
-                for arm in TASKS[name].arms
+                for arm in options.arm or TASKS[name].arms
             }
             report(TASKS[name], {arm: [run.result() for run in each] for arm, each in runs.items()})
     finally:

@@ -37,13 +37,17 @@ def scratch_repository(name: str = "repository") -> Iterator[Path]:
         yield folder
 
 
+def compile_packages() -> None:
+    """An installed package has its byte code. A checkout may not, and would be timed compiling it."""
+    for package in CHECKOUT.glob("*/__init__.py"):
+        compileall.compile_dir(package.parent, quiet=1)
+
+
 @contextmanager
 def scratch_ledger(name: str = "repository") -> Iterator[Path]:
     """A repository with a fresh ledger that `owner` owns, and a running daemon."""
     os.environ.pop("WORKLEDGER_DIR", None)
-    # An installed package has its byte code. A checkout may not, and would be timed compiling it.
-    for package in CHECKOUT.glob("*/__init__.py"):
-        compileall.compile_dir(package.parent, quiet=1)
+    compile_packages()
     with scratch_repository(name) as folder:
         ledger = Ledger(folder, "owner")
         try:

@@ -15,7 +15,7 @@ class Estimate(NamedTuple):
 
     def text(self, digits: int) -> str:
         if self.low == self.high:
-            return f"{self.value:g}"
+            return f"{round(self.value, digits):g}"
         return f"{self.value:.{digits}f} ({self.low:.{digits}f}-{self.high:.{digits}f})"
 
 

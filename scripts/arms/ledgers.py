@@ -6,9 +6,8 @@ from typing import Any
 
 import tomlkit
 from edit_hook import EditHook
-from measuring import PROGRAM, daemon_process, time_process
-from workledger.client import Ledger
-from workledger.protocol.errors import Refused
+from measuring import daemon_process
+from workledger.client import Ledger, Refused, TaskId
 
 from .agent import Agent
 from .clock import Turns
@@ -28,10 +27,10 @@ class OwnFiles(PlainGit):
 
     def open(self) -> None:
         (self.target / "workledger.toml").write_text(tomlkit.dumps({"checks": {"compiles": CHECK}}))
-        (self.target / "task.toml").write_text(tomlkit.dumps(self.task.definition))
+        (task_file := self.target / "task.toml").write_text(tomlkit.dumps(self.task.definition))
         self._owner.init()
         self._hook = EditHook.install(self.target)
-        time_process([PROGRAM, "run", "start", "task.toml", "--as", "owner"], self.target)
+        self._owner.start_run(task_file, TaskId.from_task(task_file))
 
     def close(self) -> None:
         self._owner.stop_daemon()

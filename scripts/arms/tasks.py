@@ -3,6 +3,7 @@
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from measuring import CHECKOUT
 
@@ -56,7 +57,7 @@ class Task:
     label: str
     arms: tuple[str, ...]
     pieces: tuple[Piece, ...]
-    definition: dict  # as in a task file
+    definition: dict[str, Any]  # as in a task file
     files: dict[str, str] = field(default_factory=dict)  # besides the example's
 
 

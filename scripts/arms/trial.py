@@ -16,7 +16,7 @@ from .tasks import EXAMPLE, UNASKED, Task
 
 TEAMS = {"none": PlainGit, "tracker": Tracker, "queue": OneQueue, "ledger": OwnFiles, "shared": SharedFiles}
 AGENTS = 4
-_COUNTED = ("proposals", "refused", "refused_later", "duplicates", "conflicts", "interventions")
+_COUNTED = ("proposals", "refused", "refused_later", "duplicates", "conflicts")
 _MOST_STEPS = 100  # a run that is longer than so many steps in a row will never end
 
 
@@ -41,6 +41,7 @@ def run_trial(task: Task, arm: str, seed: int, behaviour: Behaviour) -> dict[str
         checks = [key_result["check"] for key_result in task.definition["key_results"]]
         return {
             **{name: team.counts[name] for name in _COUNTED},
+            "interventions": 0,  # a run that needs one raises instead
             "unneeded": int(UNASKED.is_in(target)),
             "withdrawn": sum(agent.is_building for agent in agents),
             "key_results_met": sum(_passes(check, target) for check in checks),
