@@ -4,7 +4,6 @@ import logging
 import sqlite3
 import threading
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -35,14 +34,6 @@ from ..state.environment import using
 from .outside import after_request, before_request
 
 _log = logging.getLogger(__name__)
-# A daemon that has just started answers these before it imports the other use cases.
-_EVERYDAY_READS = {
-    **dict.fromkeys(("list", "ready", "who"), "reading.proposals"),
-    "log": "reading.log",
-    "show": "overview.showing",
-    "status": "overview.status",
-    "prime": "overview.priming",
-}
 
 
 def answer(host: Host, message: Any, hung_up: threading.Event | None = None) -> dict[str, Any]:
@@ -119,8 +110,15 @@ def _catch_up(admin: Admin, operation: Operation) -> Staleness | None:
 
 @cache
 def _find_operation(name: str) -> Operation:
-    if module := _EVERYDAY_READS.get(name):
-        return operations_in(import_module(f"..service.{module}", __package__))[name]
+    """A daemon that has just started answers an everyday read before it imports the other use cases."""
+    if name in ("list", "ready", "who", "log"):
+        from ..service.reading import log, proposals
+
+        return operations_in(log, proposals)[name]
+    if name in ("show", "status", "prime"):
+        from ..service.overview import priming, showing, status
+
+        return operations_in(priming, showing, status)[name]
     from .operations import OPERATIONS
 
     if name not in OPERATIONS:
