@@ -29,7 +29,7 @@ class PathRules:
     def hashed_as_in(self, claimed: Collection[Hashed], path: str) -> Hashed:
         """As `hashed`, unless release 0.1 made the claim: to it, `::Flask.url_for` was one segment."""
         file, *symbols = self._fold(path).split(SYMBOL)
-        undivided = symbols and _hashes([*segments(file), *(SYMBOL + symbol for symbol in symbols)])
+        undivided = _hashes([*segments(file), *(SYMBOL + symbol for symbol in symbols)]) if symbols else None
         return undivided if undivided and undivided in claimed else self.hashed(path)
 
     def contains(self, claim: str, path: str) -> bool:

@@ -42,7 +42,7 @@ _FAILURE = {
     "unconfirmed": "The lease is on the chain, and the blocks that would confirm it have not come",
     "unfunded": "The key cannot pay for the write",
     "unknown_contract": "What is at that address or URL is not a ledger that this release knows",
-    "unreachable": "The guard cannot reach the ledger, and the settings say to block",
+    "unreachable": "The guard cannot reach the ledger and the settings say to block, or the daemon is too busy",
     "wrong_chain": "The URL leads to another chain than the ledger's",
 }
 

@@ -23,10 +23,8 @@ def make_worktree(home: Path, name: str, title: str, start: str) -> Path:
     (home / FOLDER).mkdir(exist_ok=True)
     with suppress(FileExistsError), (home / FOLDER / ".gitignore").open("x") as ignored:
         ignored.write("*\n")
-    for number in count(1):
-        label = "-".join(filter(None, [name, slug, str(number) if number > 1 else ""]))
-        if not (home / FOLDER / label).exists() and not branch_tip(home, label):
-            break
+    labels = ("-".join(filter(None, [name, slug, str(number) if number > 1 else ""])) for number in count(1))
+    label = next(it for it in labels if not (home / FOLDER / it).exists() and not branch_tip(home, it))
     folder = (home / FOLDER).resolve() / label
     add = ("worktree", "add", "--quiet", "--no-track", "-b", label, str(folder), start)
     git(home, *UNHOOKED, *add, timeout_seconds=CHECKOUT_SECONDS)

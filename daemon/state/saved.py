@@ -28,7 +28,10 @@ class SavedEdits:
     def of(self, proposal: str) -> list[Saved]:
         """The latest attempt's first."""
         found = "SELECT attempt, ref, commit_id, time, edits FROM saved_edits WHERE proposal = ? ORDER BY attempt DESC"
-        return [Saved(*row[:4], json.loads(row[4])) for row in self._database.rows(found, proposal)]
+        return [
+            Saved(attempt, ref, commit, time, json.loads(edits))
+            for attempt, ref, commit, time, edits in self._database.rows(found, proposal)
+        ]
 
     def put(self, proposal: str, saved: Saved) -> None:
         columns = {"attempt": saved.attempt, "ref": saved.ref, "commit_id": saved.commit, "time": saved.time}

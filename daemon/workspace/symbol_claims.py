@@ -5,6 +5,7 @@ from pathlib import Path
 from ...ledger.paths import SYMBOL
 from ...protocol import limits
 from ...protocol.errors import BadInput
+from ...protocol.identifiers import CanonicalPath
 from ...protocol.text import few
 from .canonical import Canonical
 from .grammars import grammar_of
@@ -25,7 +26,7 @@ def resolve_symbol(worktree: Path, claim: Canonical) -> Canonical:
     if len(matches) > 1:
         raise BadInput(f"{claim.path} could be {few(matches, 10)}: name one of them in full")
     if matches:
-        return Canonical(f"{file}{SYMBOL}{matches[0]}", claim.notice or f"{claim.path} is {matches[0]}")
+        return Canonical(CanonicalPath(f"{file}{SYMBOL}{matches[0]}"), claim.notice or f"{claim.path} is {matches[0]}")
     return Canonical(claim.path, claim.notice or f"{file} has no {typed} yet, so it is claimed as a new symbol")
 
 

@@ -126,7 +126,7 @@ def _fields(item: Any, listed: set[str]) -> Fields:
         ),
     ]
     used = {"number", *(name for _, _, names in derived for name in names)} - _RENAMED.keys()
-    fields = {_RENAMED.get(name, name): value for name, value in item.items() if name not in used}
+    fields: Fields = {_RENAMED.get(name) or name: value for name, value in item.items() if name not in used}
     fields |= {name: value for name, value, names in derived if item.keys() & names}
     return {"id": id} | fields | ({"status": "blocked"} if waits and not closed else {})
 

@@ -64,7 +64,8 @@ def take(
             if here or on is not None:
                 raise BadInput(f"{proposal.name} has no proposal yet: make one with `propose --fixes {proposal.name}`")
             # It is read again in the write's own turn, so that of two agents one gets it.
-            return take_proposal(writer, lambda: proposal_for(writer, known_gap(writer, id)), lease, can)
+            name = proposal.name
+            return take_proposal(writer, lambda: proposal_for(writer, known_gap(writer, name)), lease, can)
         proposal = proposal_for(writer, proposal) if isinstance(proposal, Gap) else proposal
         is_running = proposal.state in ("building", "submitted") and is_builder(writer, proposal)
         if is_running and (here or (worktree and not bound_anywhere(writer, proposal))):

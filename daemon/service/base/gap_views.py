@@ -78,7 +78,8 @@ def gap_detail(records: Records, gap: Gap) -> replies.GapDetail:
         problems.append(failure.message)
     try:
         with suppress(BadInput):
-            notes = read_issue(original(records, gap)).comments if gap.imported else []
+            comments = read_issue(original(records, gap)).comments if gap.imported else []
+            notes = [{"agent": it["agent"], "time": it["time"], "text": it["text"]} for it in comments]
     except Failure as failure:
         problems.append(failure.message)
     notes += [note for note in own_notes(records, gap.name, problems) if note not in notes]

@@ -103,7 +103,7 @@ def _claim(writer: Writer, files: list[str], status: Status) -> None:
             refused = set(held) or set(refusal.details.get("paths", [])).intersection(files) or set(files)
             ways_on = "".join(f"\n  {step}" for step in refusal.next)
             say(f"Your shell command changed {_listed(refused)}, which an edit may not: {refusal.message}.{ways_on}")
-            for id in sorted(set(held.values())):
+            for id in sorted({id for id in held.values() if id}):  # a sub-agent holds a file with no proposal
                 _tell_holder(writer, writer.proposal(id), [file for file in held if held[file] == id], "changed")
             files = [file for file in files if file not in refused]
         else:

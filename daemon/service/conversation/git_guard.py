@@ -1,6 +1,7 @@
 """Refuses a git command that would discard, move or rewrite another live agent's work."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,7 +27,7 @@ class Neighbour:
 
     agent: str
     worktree: Path
-    paths: list[str]
+    paths: Sequence[str]
     proposal: Proposal | None = None  # None for a sub-agent under its parent's claim
 
     def __str__(self) -> str:

@@ -158,7 +158,7 @@ def _amendment(writer: Writer, gap: Gap, form: AmendmentForm) -> GapChangeRecord
     return change
 
 
-def _held(gap: Gap, what: str, typed: list[str], held: list[str], fold: Callable[[str], object]) -> list[str]:
+def _held(gap: Gap, what: str, typed: Sequence[str], held: list[str], fold: Callable[[str], object]) -> list[str]:
     """The gap's own spellings of what is to be dropped."""
     for item in typed:
         if fold(item) not in map(fold, held):

@@ -126,7 +126,7 @@ def _drafted(reader: Reader, given: Report) -> tuple[GapRecord, str]:
     record = GapRecord(
         title=title,
         body=hash_of(body),
-        paths=reader.rules.distinct(found.path for found in reader.canonical(given.paths, from_root=given.from_root)),
+        paths=[*reader.rules.distinct(it.path for it in reader.canonical(given.paths, from_root=given.from_root))],
         priority=given.priority,
         blockers=list(dict.fromkeys(portable_id(reader, id) for id in given.after)),
         terms=given.terms,
