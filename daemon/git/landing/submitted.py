@@ -55,6 +55,9 @@ def _later_versions(worktree: Path, submission: Submission, target: Target) -> I
             change = _as_merged(worktree, history, commit, submission.mark)
         else:
             change = of_commit(worktree, commit.id, target, origin)
+        submitted = submission.change.commit
+        if submitted in history.arrivals and all(it.id != submitted for it in change.commits):
+            continue  # it is only what followed, and says nothing of the rest
         is_marked = submission.mark in commit.marks
         edits = tuple(it for it in change.committed_edits if is_marked or files & {it.path, it.old_path})
         # Without a trailer, a later commit that drops a file may be other work on the same branch.
