@@ -12,7 +12,8 @@ from workledger.ledger.abi import Call
 
 UNASKED = {"member_added", "renewed", "paused", "accepted", "gap_opened", "founded", "configured"}
 KNOWN_BY_TEXT = {"proposed", "noted", "gap_reported", "reopened", "rework"}
-GAP_CHANGES = {"gap_amended", "gap_closed", "gap_reopened"}
+# One call may give any of several events. `approve` gives `landed` if the work was approved and has been merged.
+SAME_CALL = {"landed": "approved", **dict.fromkeys(("gap_amended", "gap_closed", "gap_reopened"), "gap_changed")}
 
 
 class Answers:
@@ -115,8 +116,7 @@ def _identity(event):
     kind = event["event"]
     if kind == "refused":
         return event["agent"], kind, event["summary"].partition(": ")[2].partition(" (")[0]
-    named = "gap_changed" if kind in GAP_CHANGES else kind
-    return event["agent"], named, event["summary" if kind in KNOWN_BY_TEXT else "subject"]
+    return event["agent"], SAME_CALL.get(kind, kind), event["summary" if kind in KNOWN_BY_TEXT else "subject"]
 
 
 def _check_never_built_at_once(log, proposals):
