@@ -120,8 +120,8 @@ def _identity(event):
 
 
 def _check_never_built_at_once(log, proposals):
-    """Unless one has named the other, or a stance lets them."""
-    in_hand, named = set(), set()
+    """Unless one has named the other, or a stance lets them. Reopening work ends no attempt that began after it."""
+    in_hand, named, already_running = {}, set(), {}
 
     def may_go_beside(newer, holder):
         stance = proposals[holder]["stance"]
@@ -136,10 +136,11 @@ def _check_never_built_at_once(log, proposals):
         id = event["subject"]
         if event["event"] == "stance":
             named |= {(id, other) for other in event["summary"].partition("beside ")[2].split(", ")}
+        elif event["event"] == "reopened":
+            already_running[id] = set(in_hand.values())
         elif event["event"] == "taken":
-            assert [
-                it for it in in_hand if overlap(id, it) and not (may_go_beside(id, it) or may_go_beside(it, id))
-            ] == []
-            in_hand.add(id)
+            others = [it for it, attempt in in_hand.items() if attempt not in already_running.get(id, ())]
+            assert not [it for it in others if overlap(id, it) and not may_go_beside(id, it) | may_go_beside(it, id)]
+            in_hand[id] = _attempt(event)
         elif event["event"] in ("attempt_ended", "accepted", "withdrawn"):
-            in_hand.discard(id)
+            in_hand.pop(id, None)
