@@ -19,6 +19,8 @@ for operation in OPERATIONS.values():
 # On a full disk git gets an error and removes its locks. The limit that plays one would kill it with a signal instead.
 subprocess.Popen.__init__ = partialmethod(subprocess.Popen.__init__, restore_signals=False)
 
+sys.dont_write_bytecode = True  # on a full disk Python 3.11 would keep half a file, and fail on it from then on
+
 for _ in sys.stdin:
     if not (child := os.fork()):
         try:
