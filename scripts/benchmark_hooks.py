@@ -31,7 +31,6 @@ def time_hooks(folder: Path, runs: int) -> dict[str, float]:
         os.environ.pop("WORKLEDGER_AGENT", None)
         return time_process(["sh", "-c", command], folder, json.dumps(payload | {"cwd": str(folder)}).encode())
 
-    os.environ["PATH"] = f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"
     opening = {"session_id": "one", "cwd": str(folder), "tool_input": {"file_path": "idle.py"}}
     time_process(["sh", "-c", command], folder, json.dumps(opening).encode())  # the idle agent has work in hand
     rounds = [
@@ -42,7 +41,7 @@ def time_hooks(folder: Path, runs: int) -> dict[str, float]:
                 for line in ("ls -l", "make test", "git status")
                 for moment, event in (("before", "PreToolUse"), ("after", "PostToolUse"))
             },
-            "own path (at most 5)": edit("builder", "held/0/a.py"),
+            "own path (at most 2)": edit("builder", "held/0/a.py"),
             "claim: extends the work in hand (at most 8)": edit("builder", f"src/more_{run}.py"),
             "claim: a new agent's first edit (at most 8)": edit(f"agent-{run}", f"src/first_{run}.py"),
         }

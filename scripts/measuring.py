@@ -47,6 +47,7 @@ def compile_packages() -> None:
 def scratch_ledger(name: str = "repository") -> Iterator[Path]:
     """A repository with a fresh ledger that `owner` owns, and a running daemon."""
     os.environ.pop("WORKLEDGER_DIR", None)
+    os.environ["PATH"] = f"{Path(PROGRAM).parent}{os.pathsep}{os.environ['PATH']}"  # else each hook asks git for it
     compile_packages()
     with scratch_repository(name) as folder:
         ledger = Ledger(folder, "owner")
