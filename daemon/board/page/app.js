@@ -151,6 +151,7 @@ function setTheme(theme) {
 let typing;
 search.addEventListener("input", () => {
   history.replaceState(history.state, "", changed({ search: search.value, page: "" }));
+  draw(); // the tabs' links carry the search, and may be followed before the answer comes
   clearTimeout(typing);
   typing = setTimeout(follow, TYPING_MILLISECONDS);
 });
