@@ -47,11 +47,22 @@ def marks_of(reader: Reader, commits: list[Commit], target: Target | None) -> It
     submissions = submissions_by_commit(reader) if commits else {}
     graph = history_of(reader.worktree, target.commit, *submissions).graph if target and submissions else None
     copies = {graph.commits[id].authorship: id for id in submissions if id in graph.commits} if graph else {}
+
+    def submitted_as(commit: Commit) -> str:
+        original = copies.get(commit.authorship)
+        if not (graph and original) or commit.id in submissions:
+            return commit.id
+        graph.load(reader.worktree, [commit.id])
+        own = graph.commits[commit.id]
+        # Two agents may commit with one subject in one second. A copy has a new parent, or was made later.
+        is_copy = own.parents != graph.commits[original].parents or own.committed_at != commit.authored_at
+        return original if is_copy else commit.id
+
     for commit in reversed(commits):
         for mark in sorted(commit.marks):
             if proposal := marked_proposal(reader, mark):
                 yield Mark(proposal, int(mark.split("/")[1]), commit.files, commit.id)
-        for event in submissions.get(commit.id) or submissions.get(copies.get(commit.authorship, "?"), ()):
+        for event in submissions.get(submitted_as(commit), ()):
             report = read_report(reader, event.fields["report"])
             files = (report.change or {}).get("files") or ()
             if files and (report.commit == commit.id or (commit.files and set(commit.files).issubset(files))):
