@@ -8,7 +8,7 @@ import os
 import shlex
 from collections import Counter
 from contextlib import ExitStack
-from itertools import combinations
+from itertools import combinations, count
 from random import Random
 
 import pytest
@@ -283,8 +283,13 @@ def expected(model, work):
     ("search", "examples"),
     [(SEED, EXAMPLES), *(pytest.param(f"{SEED}{it}", 15, marks=pytest.mark.long) for it in "ab")],
 )
-def test_the_ledger_follows_the_rules(tmp_path_factory, search, examples):
-    seen = Counter()
+def test_the_ledger_follows_the_rules(tmp_path, search, examples):
+    seen, numbers = Counter(), count()
+
+    def machine():
+        (folder := tmp_path / f"ledger{next(numbers)}").mkdir()  # its name seeds the moves
+        return Machine(folder, seen, search)
+
     limits = settings(
         report_multiple_bugs=False,
         max_examples=examples,
@@ -292,7 +297,7 @@ def test_the_ledger_follows_the_rules(tmp_path_factory, search, examples):
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(lambda: Machine(tmp_path_factory.mktemp("ledger"), seen, search), settings=limits)
+    run_state_machine_as_test(machine, settings=limits)
     print(f"{seen.total()} operations:", *sorted(seen.items()), sep="\n")
 
     # Only what any search of this length meets, so that it cannot pass by doing nothing.

@@ -197,6 +197,7 @@ class Rules(Facts):
     def propose(self, agent, title, run, key_results=(), milestones=(), max_attempts=3, verifiers=1, **terms):
         work = Work(f"P{len(self.works) + 1}", agent, run=run, key_results=key_results)
         work.last_milestone, work.max_attempts, work.verifiers = len(milestones) or 1, max_attempts, verifiers
+        terms |= self._fixing_titled_gap(title, terms)
         asked = terms | {"key_results": key_results, "milestones": milestones}
         asked = {name: set(map(plain, value)) if isinstance(value, list) else value for name, value in asked.items()}
         asked = {name: value for name, value in asked.items() if value or name == "priority"}
@@ -224,6 +225,7 @@ class Rules(Facts):
         ):
             refusals |= codes(bad_input=dropped - held)
             held -= dropped
+        terms |= self._fixing_titled_gap(title or "", terms)
         refusals |= self._gate(agent, work, old, title or work.title, **terms)
         refusals |= codes(bad_input=work.interfaces != old.interfaces)
         if work.phase == "building" and self.unmet(work) - old.needs - {*self.bases(work)}:
@@ -478,7 +480,16 @@ class Rules(Facts):
     def _open_gaps(self):
         return {id for id, gap in self.gaps.items() if not gap.closed}
 
+    def _open_gaps_titled(self, title):
+        return [id for id, gap in self.gaps.items() if not gap.closed and gap.title == title]
+
+    def _fixing_titled_gap(self, title, terms):
+        """Work with an open gap's title claims that gap, unless it names one with that title."""
+        fixes, titled = terms.get("fixes", []), self._open_gaps_titled(plain(title))
+        is_named = any(self.gaps[id].title == plain(title) for id in map(key_of, fixes))
+        return {} if is_named or not titled else {"fixes": [*fixes, titled[0]]}
+
     def _gap_titled(self, title):
-        id = next((id for id in self._open_gaps() if self.gaps[id].title == title), f"G{len(self.gaps) + 1}")
+        id = next(iter(self._open_gaps_titled(title)), f"G{len(self.gaps) + 1}")
         self.gaps.setdefault(id, Gap(title))
         return id

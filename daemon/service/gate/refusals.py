@@ -43,7 +43,9 @@ def refuse(reader: Reader, draft: Draft, rejection: Rejection) -> Refused:
     steps += [step for holder in holders[:_HOLDERS_WITH_ADVICE] for step in _advice(reader, holder, code)]
     message = _message(reader, conflicts)
     if rejection.name == "Exclusive":
-        rule = f"P{rejection.fields['holder']} is exclusive, so only the ledger's owner may go beside it"
+        exclusive = reader.proposal(rejection.fields["holder"])
+        holders = holders or [exclusive]  # `--beside` may name work that nothing overlaps
+        rule = f"{exclusive.name} is exclusive, so only the ledger's owner may go beside it"
         message = f"{message}. {rule}" if message else rule
     return Refused(
         message or "a proposal that is not yet confirmed holds part of this claim: try again",
