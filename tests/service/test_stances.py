@@ -39,7 +39,7 @@ def test_shared_work_admits_others_and_exclusive_work_does_not(ada, bob, in_proc
             refusal = error_of(ask, "Index", paths=["db/index.sql"], **flags)
             assert (refusal.code, "held exclusively by P4" in refusal.message) == ("overlap", True)
             assert ["--after P4" in step and "--beside" not in step for step in refusal.next] == [True]
-    assert error_of(bob.propose, "Apart", paths=["web"], beside=["P4"]).next == ["workledger show P4"]
+    assert error_of(bob.amend, "P2", beside=["P4"]).next == ["workledger show P4"]  # it overlaps nothing there
     owner = in_process.api()
     assert run(owner, error_of(owner.propose, "Urgent", paths=["db/index.sql"]).next[1])["beside"] == ["P4"]
 
