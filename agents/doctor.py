@@ -19,7 +19,7 @@ from .edits import Edits
 from .recipes import change_hooks, file_hiding_instructions, user_file
 
 # `off`: changes pass unchecked. `partial`: edits are checked, and something else is lost. `note` is no fault.
-Severity = Literal["off", "partial", "note"]
+Severity = Literal["off", "partial", "unknown", "note"]
 
 
 class Finding(TypedDict):
@@ -52,7 +52,7 @@ def diagnose(root: Path, cwd: Path, tools: Collection[str] = ()) -> Diagnosis:
     ]
     others = [] if tools else [tool for tool in HOOK_FILES if tool not in connected]
     return {
-        "ok": all(finding["severity"] == "note" for item in items for finding in item["findings"]),
+        "ok": all(finding["severity"] in ("unknown", "note") for item in items for finding in item["findings"]),
         "items": items,
         "not_set_up": [tool for tool in others if shutil.which(PROGRAMS[tool].process)],
     }
@@ -146,7 +146,7 @@ class _Doctor:
         if isinstance(listing := self._codex_hooks, str):
             settings = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
             is_mentioned = hooks.holds(settings, str(self.worktrees[0] / HOOK_FILES["codex"]))
-            unknown = _finding("note", f"whether Codex trusts the hooks cannot be told: {listing}", trust)
+            unknown = _finding("unknown", f"whether Codex trusts the hooks cannot be told: {listing}", trust)
             yield untrusted if (settings.exists() or shutil.which("codex")) and not is_mentioned else unknown
         elif not (ours := [it for it in listing.get(str(worktree), []) if "workledger" in it.get("command", "")]):
             yield _finding("off", "Codex loads no hooks here: the folder is not trusted, or hooks are off", trust)

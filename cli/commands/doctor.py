@@ -28,7 +28,8 @@ def _report(out: Screen, diagnosis: Diagnosis) -> None:
             out.line(Styled(worktree := item["worktree"], "bold"))
         faults = [finding for finding in item["findings"] if finding["severity"] != "note"]
         notes |= {finding["message"]: finding["fix"] for finding in item["findings"] if finding not in faults}
-        state = Styled("guarded in part", "yellow") if faults else Styled("guarded", "green")
+        doubt = "cannot tell" if any(it["severity"] == "unknown" for it in faults) else "guarded in part"
+        state = Styled(doubt, "yellow") if faults else Styled("guarded", "green")
         out.line(f"  {item['tool']:<9}", state if item["runs"] else Styled("NOT GUARDED", "red"))
         for fault in faults:
             out.line("    ", fault["message"])

@@ -61,3 +61,9 @@ def test_hooks_that_are_in_place_and_cannot_work_are_not_called_guarded(project,
     assert "cannot be reached" in fault("git", WORKLEDGER_DIR=person["HOME"])
     project.git("config", "workledger.program", "/gone/workledger")
     assert "no working `workledger`" in fault("git", PATH="/usr/bin:/bin")
+
+
+def test_codex_is_not_called_guarded_when_it_cannot_be_asked(project, person):
+    project.json("setup", "codex", env=person)
+    finished = project.cli("doctor", "codex", env=person)
+    assert (finished.returncode, finished.stdout.splitlines()[1].split()) == (0, ["codex", "cannot", "tell"])
