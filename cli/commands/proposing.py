@@ -140,7 +140,7 @@ def _admitted(out: Screen, reply: Mapping[str, Any]) -> None:
 
 def _remarks(out: Screen, reply: Mapping[str, Any]) -> None:
     views.notices(out, reply)
-    views.similar(out, reply["similar"])
+    views.similar(out, [it for it in reply["similar"] if it["id"] not in reply.get("fixes", ())])
 
 
 def _from_file(call: Call, defaults: dict[str, Any], *, check_only: bool) -> Reply:

@@ -38,3 +38,11 @@ def test_every_real_duplicate_is_told_of_its_original(in_process, shared_data, t
             continue
         assert reported["similar"][0]["id"] == proposed["id"] or sources(reported["similar"][:1]) == [original["id"]]
         assert original["id"] in sources(reported["similar"])
+
+
+def test_the_gap_that_a_proposal_fixes_is_not_shown_as_similar_work(project):
+    project.json("init")
+    for title in ("Round refunds to cents", "Round refunds to whole cents"):
+        project.json("gap", "report", title)
+    _, _, hints = project.cli("propose", "--fixes", "G1").stdout.partition("Similar work")
+    assert "G2" in hints and "G1" not in hints
