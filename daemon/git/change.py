@@ -138,7 +138,8 @@ def as_built(worktree: Path, commit: str, target: Target | None, origin: Origin)
     earlier = of_commits(worktree, arrived, origin)
     # What arrived after the branch left the target, in the same files, is a copy of its commits and not their start.
     since, files = history.first_step_after(change.fork), set(change.committed)
-    beneath = [it for it in arrived if history.arrivals[it.id] < since]
+    stands_on = history.brought_beneath(change.fork)
+    beneath = [it for it in arrived if history.arrivals[it.id] < since or it.id in stands_on]
     starts = of_commits(worktree, beneath, origin).committed_edits if beneath else ()
     apart = [it for it in earlier.committed_edits if it.path not in files]
     edits = _net([*apart, *(it for it in starts if it.path in files), *change.committed_edits])

@@ -140,6 +140,15 @@ class History:
             return 0
         return self.arrivals[known.id] + self.is_step(known)
 
+    def brought_beneath(self, commit: str | None) -> set[str]:
+        """`commit` and those of its ancestors that reached the target in the same step."""
+        step, found, pending = self.arrivals.get(commit or ""), set(), [commit or ""]
+        while pending and step is not None:
+            if (id := pending.pop()) not in found and self.arrivals.get(id) == step:
+                found.add(id)
+                pending += self.graph.commits[id].parents
+        return found
+
     def touches(self, worktree: Path, since: int) -> dict[str, list[tuple[int, Edit]]]:
         """By path, the steps that changed it, in order. It holds those from `since` on, and perhaps earlier ones."""
         return self._examine(worktree, since).touches

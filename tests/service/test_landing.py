@@ -157,6 +157,24 @@ def test_work_that_nobody_submitted_is_done_when_all_of_it_has_landed(in_process
     assert (ada.submit()["state"], vera.audit()["ok"]) == ("done", True)
 
 
+@pytest.mark.parametrize("was_accepted", [True, False])
+def test_a_commit_made_for_withdrawn_work_does_not_finish_other_work(in_process, builder, git, vera, was_accepted):
+    idle = builder("ada", "a.py")
+    other = idle.api.propose("Other", paths=["a.py"], beside=[idle.id], take=True)
+    idle.commit({"a.py": "other\n"}, hooked=False, message=f"Other\n\n{other['trailer']}")
+    idle.api.submit(other["id"])
+    git.git("merge", "--no-ff", "--no-edit", "ada")
+    if was_accepted:
+        vera.sync()
+        idle.api.reopen(other["id"], "Not enough")
+    idle.api.withdraw(other["id"])
+    assert (vera.sync()["items"], idle.state) == ([], "building")
+    in_process.pass_time(LAPSE_SECONDS)
+    questions = [it for it in vera.status()["notices"] if it.startswith("Is P1 done?")]
+    assert ["its commits were made for P2" in it for it in questions] == ([] if was_accepted else [True])
+    assert idle.state == "ready"
+
+
 def test_where_it_cannot_tell_it_asks_and_hands_nothing_out(in_process, builder, git, vera):
     ada, bob = builder("ada", "a.py", "c.py"), builder("bob", "b.py")
     first = ada.commit({"a.py": "ada\n"})

@@ -4,6 +4,7 @@ import json
 import shlex
 
 import pytest
+from support.git import ISOLATED
 from support.tools import CHECKOUT
 from workledger.cli.parsing import parse
 from workledger.client import BadInput, Refused
@@ -147,7 +148,7 @@ def test_a_range_is_judged_by_what_it_changes_and_whose_it_is(in_process, person
 @pytest.mark.parametrize("how", [["--no-ff", "--no-commit"], ["--squash"]])
 def test_anyone_may_merge_submitted_work_but_not_a_trespass(in_process, person, how, monkeypatch):
     for date in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):  # one subject in one second does not make a copy
-        monkeypatch.setenv(date, f"{int(in_process.time)} +0000")
+        monkeypatch.setitem(ISOLATED, date, f"{int(in_process.time)} +0000")
     project = in_process.project
     good, bad = project.worktree("good"), project.worktree("bad")
     ada = in_process.api("ada", good.path)

@@ -13,7 +13,7 @@ from ...git.landing.arrival import Landing, Sought, search
 from ...git.target import Target
 from ...index.proposals import Proposal
 from ..base.access import Reader, Records
-from ..base.changes import marked_proposal, read_report, submissions_by_commit
+from ..base.changes import marked_attempt, marked_proposal, read_report, submissions_by_commit, was_accepted
 from ..base.scope import covers
 
 _CARRY_ON = "Only the builder of a running attempt can carry the work on, by committing on top of it or submitting it"
@@ -61,7 +61,7 @@ def marks_of(reader: Reader, commits: list[Commit], target: Target | None) -> It
     for commit in reversed(commits):
         for mark in sorted(commit.marks):
             if proposal := marked_proposal(reader, mark):
-                yield Mark(proposal, int(mark.split("/")[1]), commit.files, commit.id)
+                yield Mark(proposal, marked_attempt(mark), commit.files, commit.id)
         for event in submissions.get(submitted_as(commit), ()):
             report = read_report(reader, event.fields["report"])
             files = (report.change or {}).get("files") or ()
@@ -87,7 +87,7 @@ def require_none_stale(reader: Reader, marks: list[Mark], target: Target | None)
                     f"this branch holds {mark.commit[:10]}, which was rejected for {proposal.name}",
                     _DROP_IT,
                 )
-        elif not _was_accepted(reader, mark):
+        elif not was_accepted(reader, proposal, mark.attempt):
             if not _may_outlive_its_attempt(reader, proposal) and not _is_adopted(reader, proposal, files, running):
                 raise stale_refusal(reader, proposal, mark.attempt, "this branch is")
         elif target and _is_late(reader, mark, target) and not _is_adopted(reader, proposal, set(mark.files), running):
@@ -113,11 +113,6 @@ def _refusal(records: Records, proposal: Proposal, fault: str, advice: str) -> R
         conflicts=[{"proposal": proposal.name, "agent": records.index.name_of(proposal.builder or "")}],
         next=[command("take", proposal.name)] * (proposal.state == "ready") + [command("show", proposal.name)],
     )
-
-
-def _was_accepted(records: Records, mark: Mark) -> bool:
-    accepted = records.index.history(mark.proposal.name, ["MilestoneAccepted"])
-    return any(event.fields["progress"]["attempt"] == mark.attempt for event in accepted)
 
 
 def _was_sent_back(records: Records, mark: Mark) -> bool:

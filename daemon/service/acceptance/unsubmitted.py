@@ -10,7 +10,7 @@ from ...git.landing.fingerprint import fingerprint
 from ...git.target import Target
 from ...index.proposals import Proposal
 from ..base.access import Reader, Records, Writer
-from ..base.changes import landed_unsubmitted, read_report
+from ..base.changes import landed_unsubmitted, marked_proposal, read_report
 from .doubts import doubts_about
 from .undoing import undone_by
 
@@ -24,7 +24,9 @@ def unsubmitted_landing(reader: Reader, proposal: Proposal, target: Target) -> t
         return None
     if isinstance(finding, Landing) and (undone := undone_by(reader, [proposal], change, target)):
         return change, Unclear(f"it takes back other work in {undone[0].path}", finding.commit)
-    if isinstance(finding, Landing) and (why := _needs_its_builder(proposal)):
+    if isinstance(finding, Landing) and (
+        why := _needs_its_builder(proposal) or _other_purpose(reader, proposal, change)
+    ):
         return None if proposal.state == "building" else (change, Unclear(why, finding.commit))
     return found
 
@@ -55,6 +57,14 @@ def _needs_its_builder(proposal: Proposal) -> str | None:
     if proposal.milestone == 0:
         return "its interface has yet to be published"
     return None
+
+
+def _other_purpose(records: Records, proposal: Proposal, change: Change) -> str | None:
+    """Only its builder can say that the commits of work which was given up are this work now."""
+    named = [marked_proposal(records, mark) for commit in change.commits for mark in commit.marks]
+    others = [it for it in named if it and it.id != proposal.id and not it.is_automatic]
+    is_all = others and len(others) == len(named) and all(commit.marks for commit in change.commits)
+    return f"its commits were made for {others[0].name}" if is_all else None
 
 
 def _was_judged(records: Records, proposal: Proposal, change: Change) -> bool:

@@ -81,23 +81,24 @@ def origin_of(reader: Reader, proposal: Proposal, attempt: int | None = None) ->
         paths = proposal.record.paths
         return not paths or covers(reader, paths, file) or bool(forbidden_by(reader, proposal, file))
 
-    def is_other_work(other: Proposal | None) -> bool:
+    def is_other_work(other: Proposal | None, its_attempt: int) -> bool:
         """Work that was given up, and the builder's own automatic claims, may have been adopted."""
         if not other:
             return True
-        is_adopted = other.phase == "withdrawn" or (other.is_automatic and other.builder == proposal.builder)
+        is_given_up = other.phase == "withdrawn" and not was_accepted(reader, other, its_attempt)
+        is_adopted = is_given_up or (other.is_automatic and other.builder == proposal.builder)
         return other.id != proposal.id and not is_adopted
 
     @cache
     def is_others_mark(mark: str) -> bool:
-        return is_other_work(marked_proposal(reader, mark))
+        return is_other_work(marked_proposal(reader, mark), marked_attempt(mark))
 
     def is_others(commit: Commit) -> bool:
         if commit.marks:
             return all(map(is_others_mark, commit.marks))
         # One builder may submit one commit for two proposals that it builds at once.
         return any(
-            is_other_work(reader.proposal(event.fields["id"]))
+            is_other_work(reader.proposal(event.fields["id"]), event.fields["progress"]["attempt"])
             and (event.fields["progress"]["builder"] != proposal.builder or _began_after(reader, proposal, event))
             for event in submissions_by_commit(reader).get(commit.id, ())
         )
@@ -140,6 +141,15 @@ def marked_proposal(records: Records, mark: str) -> Proposal | None:
     name, _, hash = mark.split("/")
     proposal = proposals.by_id(records.index, records.now, ProposalId(int(name[1:])))
     return proposal if proposal and proposal.hash.startswith(hash) else None
+
+
+def marked_attempt(mark: str) -> int:
+    return int(mark.split("/")[1])
+
+
+def was_accepted(records: Records, proposal: Proposal, attempt: int) -> bool:
+    accepted = records.index.history(proposal.name, ["MilestoneAccepted"])
+    return any(event.fields["progress"]["attempt"] == attempt for event in accepted)
 
 
 def existing_worktree(reader: Reader, proposal: Proposal) -> Path | None:
