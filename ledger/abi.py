@@ -1,9 +1,8 @@
 """Between the contracts' ABI and plain values: structs are dicts, bytes are hex, and enums are lower-case words."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from eth_hash.auto import keccak
 
@@ -25,8 +24,7 @@ ENUMS = {
 }
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     contract: Contract
     function: str
     arguments: tuple[Any, ...] = ()

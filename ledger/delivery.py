@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from ..protocol.errors import Failure
@@ -48,7 +47,7 @@ class Delivery:
             for _ in range(_ATTEMPTS):
                 gas = self._with_margin(self._estimate(message))
                 nonce = self._number("eth_getTransactionCount", address, "latest")
-                found = self._fill_nonce(address, replace(draft, nonce=nonce, gas=gas), sign)
+                found = self._fill_nonce(address, draft._replace(nonce=nonce, gas=gas), sign)
                 self._in_doubt = False
                 if has_succeeded(found):
                     return as_receipt(found)
@@ -146,7 +145,7 @@ class Delivery:
         base = int(self._ask("eth_getBlockByNumber", ["latest", False]).get("baseFeePerGas") or "0x0", 16)
         step = 1 if last.max_fee else 0
         tip = max(price - base, last.priority_fee * 5 // 4 + step)
-        return replace(last, priority_fee=tip, max_fee=max(2 * base + tip, last.max_fee * 5 // 4 + step))
+        return last._replace(priority_fee=tip, max_fee=max(2 * base + tip, last.max_fee * 5 // 4 + step))
 
     def _broadcast(self, raw: bytes) -> RpcError | None:
         """The node's refusal, if any. Sending the same bytes twice is harmless."""

@@ -1,15 +1,13 @@
 """A numbered event of Core or the ledger."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .abi import Contract, decode_log
 
 _SUBJECT_LETTERS = {"id": "P", "gap": "G", "run": "R"}
 
 
-@dataclass(frozen=True)
-class Event:
+class Event(NamedTuple):
     contract: Contract
     sequence: int  # counts from 1 in each contract
     name: str

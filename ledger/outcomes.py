@@ -1,8 +1,7 @@
 """What a node's answer to a call or a transaction means."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..protocol.errors import BadInput, Failure
 from ..protocol.limits import TRANSACTION_GAS
@@ -13,8 +12,7 @@ from .signing import transaction_hash
 Request = Callable[[str, list[Any]], Any]
 
 
-@dataclass(frozen=True)
-class Receipt:
+class Receipt(NamedTuple):
     transaction: str
     block: int
     gas_used: int

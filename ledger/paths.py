@@ -3,8 +3,8 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from ..protocol import limits
 from ..protocol.identifiers import CanonicalPath
@@ -18,8 +18,7 @@ _INSIDE = re.compile(r"::|(?<=\w)\.(?=[\w$#])")
 Hashed = tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class PathRules:
+class PathRules(NamedTuple):
     case_sensitive: bool
     shared: tuple[str, ...] = ()
 

@@ -1,8 +1,8 @@
 """What nodes and providers mean by their errors. One code has many meanings, so the message decides."""
 
 import re
-from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from .rpc import INVALID_PARAMETERS, REVERTED, RpcError, from_hex
 
@@ -61,8 +61,7 @@ def revert_data(error: RpcError) -> bytes:
     return from_hex(found[1]) if found else b""
 
 
-@dataclass(frozen=True)
-class Shrink:
+class Shrink(NamedTuple):
     """Ask again for at most `blocks`. A `lasting` limit is the provider's rule; another fits only these blocks."""
 
     blocks: int

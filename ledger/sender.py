@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import replace
 
 from ..protocol.errors import Failure
 from ..protocol.limits import TRANSACTION_GAS
@@ -72,7 +71,7 @@ class Sender:
         return Delivery(self.rpc, self.timeout_seconds).resume(raws)
 
     def _send_at_once(self, address: str, draft: Transaction, sign: Callable[[Transaction], bytes]) -> Receipt:
-        raw = sign(replace(draft, nonce=int(self.rpc.request("eth_getTransactionCount", [address, "latest"]), 16)))
+        raw = sign(draft._replace(nonce=int(self.rpc.request("eth_getTransactionCount", [address, "latest"]), 16)))
         try:
             self.rpc.request("eth_sendRawTransaction", [to_hex(raw)])
         except RpcError as error:

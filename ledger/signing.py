@@ -1,9 +1,8 @@
 """Keys and EIP-1559 transactions, without eth_account, which is slow to import and to run."""
 
 import secrets
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from eth_hash.auto import keccak
 
@@ -15,8 +14,7 @@ TRANSACTION_TYPE = b"\x02"
 SECPK1_N = 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFEBAAEDCE6AF48A03BBFD25E8CD0364141  # the order of secp256k1
 
 
-@dataclass(frozen=True)
-class Transaction:
+class Transaction(NamedTuple):
     """The fields in their order on the wire. An empty `to` creates a contract."""
 
     chain_id: int
@@ -30,7 +28,7 @@ class Transaction:
     access_list: tuple[tuple[bytes, tuple[bytes, ...]], ...] = ()
 
     def encode(self, *signature: int) -> bytes:
-        return TRANSACTION_TYPE + encode_rlp([*vars(self).values(), *signature])
+        return TRANSACTION_TYPE + encode_rlp([*self, *signature])
 
 
 class Key:

@@ -3,9 +3,8 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..protocol.errors import BadInput
 from .syntax import Malformed, load_json, load_toml
@@ -24,8 +23,7 @@ class Unreadable(BadInput):
         self.cause = cause
 
 
-@dataclass(frozen=True)
-class Located:
+class Located(NamedTuple):
     value: Any
     place: str
 

@@ -1,8 +1,8 @@
 """An anchor names a block by number and hash. A chain that lacks that block was rolled back or rewritten."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ...ledger.contracts import Contracts
 from ...protocol.errors import BadInput
@@ -17,8 +17,7 @@ _ANCHOR = re.compile(r"(?<![0-9a-z])([0-9]{1,18})[\s:@]+(?:0x)?([0-9a-f]{64})(?!
 _CUT_ANCHOR = re.compile(r"(?<![0-9a-z])[0-9]{1,18}:0x(?![0-9a-f]{64}(?![0-9a-z]))[0-9a-z]{8,}", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Anchor:
+class Anchor(NamedTuple):
     block: int
     hash: str
 

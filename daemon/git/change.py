@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from ...protocol.git import GitError, git
 from .graph import Commit, History, edits_of, history_of
@@ -22,8 +23,7 @@ _REBASE_STEP = r"[^:]* \((pick|reword|edit|squash|fixup|continue)\)"
 _MAKES_A_COMMIT = rf"^(commit( \((amend|initial|cherry-pick)\))?|cherry-pick|revert|am|{_REBASE_STEP}):"
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     """What the ledger knows of an attempt, to tell its commits from other people's."""
 
     started_from: str | None = None  # the commit that it began on

@@ -4,7 +4,6 @@ import re
 import threading
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -22,8 +21,7 @@ _FIXES = re.compile(r"^[ \t*>-]*WorkLedger-Fixes:(.*)", re.MULTILINE | re.IGNORE
 _MOST_FIXES = 100
 
 
-@dataclass(frozen=True, slots=True)
-class Commit:
+class Commit(NamedTuple):
     id: str
     parents: tuple[str, ...]
     committed_at: int

@@ -1,8 +1,8 @@
 """The files and folders that the target has renamed, and no longer has under their old names."""
 
 from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ...protocol.git import git_bytes
 from .graph import History, history_of
@@ -12,8 +12,7 @@ from .target import Target
 _MOST_STEPS = 2000
 
 
-@dataclass(frozen=True)
-class Rename:
+class Rename(NamedTuple):
     old: str
     new: str
     committed_at: int

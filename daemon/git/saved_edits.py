@@ -1,7 +1,6 @@
 """Keeps uncommitted edits as a commit under a private ref. The ref's log holds the earlier versions."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from ...protocol.git import git
@@ -19,7 +18,7 @@ def edits_to_save(status: Status, is_claimed: Callable[[str], bool], earlier: di
         return not file.is_file() or file.stat().st_size <= _LARGEST_FILE_BYTES
 
     files = {name: it for name, it in status.files.items() if is_claimed(name) and is_small(status.worktree / name)}
-    edits = uncommitted_edits(replace(status, files=files)) if files else {}
+    edits = uncommitted_edits(status._replace(files=files)) if files else {}
     gone = [name for name in earlier if name not in edits]
     listed = git(status.worktree, "--literal-pathspecs", "ls-tree", "-z", "HEAD", "--", *gone) if gone else ""
     committed = {entry.partition("\t")[2]: entry.split()[2] for entry in listed.split("\0")[:-1]}

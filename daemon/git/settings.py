@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ...protocol.errors import BadInput
 from ...protocol.git import git
@@ -16,8 +16,7 @@ from .target import USUAL_NAMES, Target, ask, file_at, find_target, target_branc
 _EARLIER_VERSIONS = 20
 
 
-@dataclass(frozen=True)
-class Applied:
+class Applied(NamedTuple):
     """With a `fault`, `settings` are the last that could be read, and accept nothing without a review."""
 
     settings: Settings
@@ -25,8 +24,7 @@ class Applied:
     fault: BadInput | None = None
 
 
-@dataclass(frozen=True)
-class _Remembered:
+class _Remembered(NamedTuple):
     applied: Applied
     marks: Mapping[Path, object]  # of the files in git's folder on which it rests
 
@@ -76,9 +74,9 @@ def _choose(home: Path, file: Path, content: bytes | None) -> _Remembered:
     if applied.fault:
         versions = git(home, "rev-list", f"--max-count={_EARLIER_VERSIONS}", target.commit, "--", SETTINGS_FILE).split()
         if readable := next((it for it in _committed(home, versions) if not it.fault), None):
-            applied = replace(applied, settings=_cautious(readable.settings))
+            applied = applied._replace(settings=_cautious(readable.settings))
     if not applied.settings.target and target != find_target(home, None, fetch=False):  # it need not name itself
-        applied = replace(applied, settings=applied.settings.model_copy(update={"target": target.name}))
+        applied = applied._replace(settings=applied.settings.model_copy(update={"target": target.name}))
     return _Remembered(applied, marks)
 
 

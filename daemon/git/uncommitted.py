@@ -3,9 +3,9 @@
 import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ...protocol.git import UNHOOKED, git
 from .file_times import changed_by, stamp
@@ -27,8 +27,7 @@ _LARGEST_WALKED_INDEX_BYTES = 500_000  # about 5,000 files. Past that, starting 
 _NO_BRANCH = "refs/workledger/unwritten"  # fast-import needs a name, and it is reset before anything is written
 
 
-@dataclass(frozen=True)
-class Status:
+class Status(NamedTuple):
     worktree: Path
     branch: str | None
     head: str | None  # None before the first commit

@@ -1,6 +1,6 @@
 """Who holds which path and key."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...ledger.names import gap_number
 from ...ledger.paths import Hashed
@@ -8,22 +8,19 @@ from ...protocol.identifiers import ProposalId
 from .index import Index
 
 
-@dataclass(frozen=True)
-class Held:
+class Held(NamedTuple):
     proposal: ProposalId
     path: str
     since: int  # an event's number: of two claims, the lower came first
 
 
-@dataclass(frozen=True)
-class KeyState:
+class KeyState(NamedTuple):
     label: str
     holder: ProposalId | None = None
     delivered_by: ProposalId | None = None
 
 
-@dataclass(frozen=True)
-class Publication:
+class Publication(NamedTuple):
     version: int
     proposal: ProposalId
     document: str

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ...ledger.names import fold_name
 from ...protocol.identifiers import GapId, ProposalId
@@ -62,16 +62,14 @@ class Gap:
         return "deferred" if self.standing in ("in_hand", "parent", "ready") and self.ready_at > now else self.standing
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     kind: LinkKind
     reference: str  # a portable id
     target: str | None  # None while nothing here has that id
     target_live: int
 
 
-@dataclass(frozen=True)
-class Filter:
+class Filter(NamedTuple):
     """What `list` and `gap list` narrow by. All of it must hold."""
 
     labels: Sequence[str] = ()

@@ -1,6 +1,6 @@
 """Members, and the agents that they sponsor."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .index import Index
 
@@ -12,8 +12,7 @@ FROM members AS m
 """
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(NamedTuple):
     address: str
     name: str
     sponsor: str | None

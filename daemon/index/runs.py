@@ -1,14 +1,13 @@
 """Runs and their key results."""
 
 import json
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...protocol.identifiers import ProposalId
 from .index import Index
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     id: int
     task_id: str
     objective: str
@@ -16,8 +15,7 @@ class Run:
     ended_at: int | None
 
 
-@dataclass(frozen=True)
-class KeyResult:
+class KeyResult(NamedTuple):
     position: int
     name: str
     description: str
@@ -26,8 +24,7 @@ class KeyResult:
     evidence: str | None
 
 
-@dataclass(frozen=True)
-class Serving:
+class Serving(NamedTuple):
     proposal: ProposalId
     positions: list[int]
     is_live: bool

@@ -5,7 +5,7 @@ above gaps, so the best matches are the first that FTS5 gives, and it need not r
 """
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .index import Index
 from .similarity import UNSPACED
@@ -15,11 +15,9 @@ MOST_COUNTED = 1000
 _PROPOSAL, _HEADING = 1 << 32, 1 << 33
 _BREAK = "\u200b"  # parts the characters of a script that has no spaces, which then match as a phrase
 _MATCHING = "FROM text_search WHERE text_search MATCH ?1"
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(NamedTuple):
     item: str
     excerpt: str | None  # None where the heading matches
 
@@ -77,4 +75,4 @@ def _number(item: str) -> int:
 
 
 def _parted(text: str) -> str:
-    return _UNSPACED.sub(rf"{_BREAK}\g<0>{_BREAK}", text)
+    return re.sub(f"[{UNSPACED}]", rf"{_BREAK}\g<0>{_BREAK}", text)

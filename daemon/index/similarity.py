@@ -40,7 +40,7 @@ _EVERY_ITEM = ""  # the row of similar_terms that counts the items
 
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, kana and Han have no spaces between words
 _MARKS = "\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # vowel signs, which `\w` leaves out
-_WORD = re.compile(rf"([{UNSPACED}]+)|(\d+(?:\.\d+)+|(?:[^\W_{UNSPACED}]|[{_MARKS}])+)")
+_WORD = rf"([{UNSPACED}]+)|(\d+(?:\.\d+)+|(?:[^\W_{UNSPACED}]|[{_MARKS}])+)"  # too slow to compile at start
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|\b[vV](?=\d)")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:at(?:ions?|ing|e[sd]?)|ions?|ings?|ie[sd]|e[sd]?|y|(?<!s)s)$")
@@ -166,8 +166,9 @@ def _read(title: str, body: str) -> tuple[list[str], list[str]]:
 
 def _terms(text: str) -> list[str]:
     plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+    folded = unicodedata.normalize("NFC", _WORD_BREAK.sub(" ", plain).casefold())
     terms: list[str] = []
-    for run, word in dict.fromkeys(_WORD.findall(unicodedata.normalize("NFC", _WORD_BREAK.sub(" ", plain).casefold()))):
+    for run, word in dict.fromkeys(re.findall(_WORD, folded)):
         if run:
             terms += [run[start : start + 2] for start in range(max(1, len(run) - 1))]
         elif stem := _stem(word[:40]):

@@ -23,6 +23,7 @@ class Host:
         self.opened: Node | None = None
         self.publishing, self.following = Task(clock), Task(clock)
         self.looking = Task(clock)  # at the remote's branches
+        self.was_used = False  # by an agent at work, since the last chores
         self.publishing_lock = threading.Lock()
         self.refused: tuple[str, WorkLedgerError] | None = None  # a published commit, which is not executed again
 

@@ -8,14 +8,21 @@ from ..service.admin.following import follow_if_due
 from ..service.admin.publishing import publish_if_due
 from ..service.base.access import Admin
 from ..service.base.request import Request
+from ..service.reading.outside import look_outside
 
 
 def start_chores(host: Host) -> None:
     if node := host.opened:
         admin = Admin(host, Request(id="chores", operation="chores", agent="daemon", cwd=str(node.home), secrets=None))
-        for chore in (_leave_word_for_hooks, publish_if_due, follow_if_due):
+        for chore in (_leave_word_for_hooks, publish_if_due, follow_if_due, _look_outside_if_used):
             with suppress(Exception):  # the next request meets the same fault, and reports it
                 chore(admin)
+
+
+def _look_outside_if_used(admin: Admin) -> None:
+    if admin.host.was_used:
+        admin.host.was_used = False
+        look_outside(admin, waits=False)
 
 
 def _leave_word_for_hooks(admin: Admin) -> None:

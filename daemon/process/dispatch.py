@@ -25,13 +25,13 @@ from ..service.base.access import GUARDING_OPERATIONS, Admin, Records
 from ..service.base.operation import Operation, operations_in
 from ..service.base.request import Request
 from ..service.base.saved_edits import delete_expired
+from ..service.conversation.event_messages import follow_events
 from ..service.conversation.family import standing_for
-from ..service.conversation.listening import follow_events
 from ..service.reading.rejections import explain
 from ..state.config import LOCAL_FILE
 from ..state.database import is_damaged
 from ..state.environment import using
-from .outside import after_request, before_request
+from .outside import before_request
 
 _log = logging.getLogger(__name__)
 
@@ -132,6 +132,8 @@ def _run(operation: Operation, access: Records, admin: Admin) -> Any:
     if operation.is_activity(arguments) and not access.staleness:
         release_quiet(admin)
     admin.staleness = access.staleness
+    if operation.is_activity(arguments):
+        admin.host.was_used = True
     notices = before_request(admin, operation)
     try:
         result = operation.run(access, **arguments)
@@ -146,7 +148,6 @@ def _run(operation: Operation, access: Records, admin: Admin) -> Any:
         if operation.name not in GUARDING_OPERATIONS:  # they wait for no tidying
             remove_finished_worktrees(admin)
             delete_expired(admin)
-    after_request(admin, operation)
     if notices and "notices" in result:
         result["notices"] += notices
     return result

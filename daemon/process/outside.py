@@ -23,10 +23,3 @@ def before_request(writer: Writer, operation: Operation) -> list[str]:
     if shows_a_gap or operation.name in (*_SHOW_GAPS, *_CLOSE_GAPS):
         return follow_fixes(writer, closes=operation.name in _CLOSE_GAPS)
     return []
-
-
-def after_request(writer: Writer, operation: Operation) -> None:
-    """While agents are at work, the remote is asked in the background."""
-    if operation.is_activity(writer.request.arguments):
-        with suppress(WorkLedgerError):
-            look_outside(writer, waits=False)

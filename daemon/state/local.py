@@ -1,9 +1,9 @@
 """What only this machine knows: which request signed which transaction, and who took which attempt where."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from ...ledger.signing import transaction_hash
 from ...protocol.identifiers import AgentName
@@ -28,8 +28,7 @@ PRAGMA user_version = {_FORMAT};
 """
 
 
-@dataclass(frozen=True)
-class Taken:
+class Taken(NamedTuple):
     attempt: int
     lease_seconds: int
     started_from: str | None  # the target branch's commit at the time
@@ -75,7 +74,7 @@ class Local(Database):
 
     def remember_attempt(self, agent: AgentName, worktree: str, proposal: str, taken: Taken) -> None:
         name = self._names.name_of(worktree)
-        self.insert("attempts", agent=agent.casefold(), worktree=name, proposal=proposal, **vars(taken))
+        self.insert("attempts", agent=agent.casefold(), worktree=name, proposal=proposal, **taken._asdict())
 
     def set_lease(self, proposal: str, attempt: int, seconds: int) -> None:
         self.run("UPDATE attempts SET lease_seconds = ? WHERE proposal = ? AND attempt = ?", seconds, proposal, attempt)

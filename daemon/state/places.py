@@ -1,7 +1,7 @@
 """Where each attempt is being built: the worktree that it is bound to, and what was last seen there."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from .database import Database
 from .worktrees import WorktreeNames, branch_in
@@ -15,8 +15,7 @@ CREATE INDEX IF NOT EXISTS places_made ON places (proposal) WHERE is_made;
 """
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     proposal: str  # its identity
     attempt: int
     path: str  # where it is now, or was last seen

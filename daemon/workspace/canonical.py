@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import unicodedata
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...ledger.paths import ROOT, SYMBOL, segments
 from ...protocol import limits
@@ -21,8 +21,7 @@ class OutsideRepository(BadInput):
     pass
 
 
-@dataclass(frozen=True)
-class Canonical:
+class Canonical(NamedTuple):
     path: CanonicalPath
     notice: str | None = None  # set where a glob was widened
 

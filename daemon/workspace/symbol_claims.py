@@ -8,14 +8,14 @@ from ...protocol.errors import BadInput
 from ...protocol.identifiers import CanonicalPath
 from ...protocol.text import few
 from .canonical import Canonical
-from .grammars import grammar_of
-from .symbols import symbols_of
 
 
 def resolve_symbol(worktree: Path, claim: Canonical) -> Canonical:
     file, _, typed = claim.path.partition(SYMBOL)
     if not typed:
         return claim
+    from .grammars import grammar_of  # a first read need not wait for the parsers
+
     name, names = typed.replace(SYMBOL, "."), _names_in(worktree / file)
     if names is None:
         why = "does not parse, or is too large" if grammar_of(file) else "is in a language whose symbols are not known"
@@ -31,6 +31,8 @@ def resolve_symbol(worktree: Path, claim: Canonical) -> Canonical:
 
 
 def _names_in(file: Path) -> set[str] | None:
+    from .symbols import symbols_of
+
     try:
         if file.is_symlink() or not file.is_file():
             return set()

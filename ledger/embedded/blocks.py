@@ -10,7 +10,6 @@ by a 32-byte storage slot, by "nonce", or by "code" (the value is then the code'
 The genesis block has time 0, and the chain id, in its shortest big-endian form, as extra data.
 """
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from eth_hash.auto import keccak
@@ -56,8 +55,7 @@ class Header(NamedTuple):
     parentBeaconBlockRoot: bytes = _NO_HASH
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     """At genesis, everything after the header is empty."""
 
     hash: bytes
@@ -69,8 +67,7 @@ class Block:
     logs: list[Log]
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     """What a successful execution did. `gas_spent` is the gas used before refunds."""
 
     output: bytes

@@ -1,6 +1,5 @@
 """The JSON-RPC methods of the embedded chain, under their names on the wire. None of them signs."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ...protocol.version import VERSION
@@ -92,7 +91,7 @@ class Methods:
         gas = self._chain.simulate(sender, transaction, past).gas_spent
         while (gas := gas * 9 // 8) < transaction.gas:
             try:
-                self._chain.simulate(sender, replace(transaction, gas=gas), past)
+                self._chain.simulate(sender, transaction._replace(gas=gas), past)
             except RpcError:
                 continue
             return hex(gas)

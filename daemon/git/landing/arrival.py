@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ....protocol.git import git
 from ..change import Change
@@ -22,14 +22,12 @@ from .trace import GONE, Part, Touches, halves
 _TELLING_LINES = 3
 
 
-@dataclass(frozen=True)
-class Landing:
+class Landing(NamedTuple):
     how: Literal["merged", "squashed", "rebased", "trailer"]
     commit: str
 
 
-@dataclass(frozen=True)
-class Unclear:
+class Unclear(NamedTuple):
     """Something of it reached the target with `commit`, and only a person can say whether that is the work."""
 
     why: str

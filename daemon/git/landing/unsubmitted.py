@@ -1,8 +1,9 @@
 """Work that nobody submitted: whether all of it has reached the target, and whether any of it has not."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ....protocol.git import git
 from ..change import Change, Origin, as_built, of_commit, of_step, was_made_by
@@ -15,8 +16,7 @@ from .arrival import Landing, Sought, Unclear, search
 _THERE_IS_MORE = "its builder has more of it that has not landed"
 
 
-@dataclass(frozen=True)
-class Attempt:
+class Attempt(NamedTuple):
     origin: Origin
     paths: Sequence[str]  # the files and folders that it claims
     began_at: int
@@ -39,7 +39,7 @@ def find_unsubmitted(repository: Path, attempt: Attempt, target: Target) -> tupl
         return None
     if not attempt.worktree:
         log = f"refs/heads/{attempt.branch}" if head else None
-        attempt = replace(attempt, origin=replace(attempt.origin, log=log))
+        attempt = attempt._replace(origin=attempt.origin._replace(log=log))
     changes = _changes(repository, attempt, head, target)
     findings = search(repository, [Sought.of(change, attempt.origin.mark) for change in changes], target)
     own = [(change, it) for change, it in zip(changes, findings, strict=True) if it and _is_own(change, attempt)]

@@ -1,7 +1,6 @@
 """An attempt's change: where to look for it, and what the ledger knows of whose commits are whose."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -124,7 +123,7 @@ def landed_unsubmitted(reader: Reader, proposal: Proposal, target: Target) -> tu
     """As `find_unsubmitted`. That nothing of it is on the target stays true until a branch moves."""
 
     def has_any_landed() -> bool:
-        return bool(find_unsubmitted(reader.worktree, replace(attempt_of(reader, proposal), is_at_work=False), target))
+        return bool(find_unsubmitted(reader.worktree, attempt_of(reader, proposal)._replace(is_at_work=False), target))
 
     if not remembered(reader, target, ("any landed", proposal), has_any_landed):
         return None

@@ -1,8 +1,7 @@
 """Labels, a type, a parent and blockers, from what a caller typed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
@@ -30,8 +29,7 @@ class _Only(BaseModel):
     agent: str | None = None
 
 
-@dataclass(frozen=True)
-class Classified:
+class Classified(NamedTuple):
     """None for what was not given, and empty for what is to be taken away."""
 
     labels: list[str]

@@ -1,14 +1,13 @@
 """The submission that an attempt was started on, with `take --on`."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ....schemas.records import SubmissionRecord
 from ...index.proposals import Proposal
 from .access import Records
 
 
-@dataclass(frozen=True)
-class Base:
+class Base(NamedTuple):
     name: str
     commit: str | None
     is_dropped: bool  # that submission was replaced, rejected or withdrawn, and never accepted

@@ -17,8 +17,9 @@ from ..base.operation import Json, operation
 from ..base.saved_edits import KEPT_SECONDS, save_edits
 from ..overview.priming import prime
 from .clock import NANOSECONDS, disk_time
+from .event_messages import follow_events
 from .family import pass_to_parent, running_subagents
-from .listening import follow_events, heard
+from .listening import heard
 
 _NAMES_KEPT_SECONDS = 180 * 24 * 3600
 

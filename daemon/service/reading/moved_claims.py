@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ....protocol import replies
 from ....protocol.errors import WorkLedgerError
@@ -16,8 +16,7 @@ from ..base.access import Reader
 _EARLIER_SECONDS = 24 * 3600  # a rename may be committed some time before it lands
 
 
-@dataclass(frozen=True)
-class Moved:
+class Moved(NamedTuple):
     why: str
     remedy: str  # the `amend` that mends the claims
 

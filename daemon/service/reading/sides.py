@@ -4,9 +4,9 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ....ledger.paths import SYMBOL
 from ....protocol.git import GitError
@@ -25,8 +25,7 @@ from ..base.lookups import worktree_of
 from ..base.scope import covers, scope_of
 
 
-@dataclass(frozen=True)
-class AttemptSide:
+class AttemptSide(NamedTuple):
     """Without a change, as when its builder is on another machine and has pushed nothing, it has no side either."""
 
     proposal: Proposal
