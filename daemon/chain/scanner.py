@@ -10,12 +10,13 @@ from ...offchain.folder import FolderStore
 from ...offchain.store import Store
 from ...protocol.durations import spoken_age
 from ..index import history
-from ..index.index import WINDOW_BLOCKS, Index
+from ..index.index import Index
 from ..index.projection import Projection
 from ..state.bodies import Bodies
 from .fetcher import Fetcher
 from .formats import require_known_contracts
 
+_WINDOW_BLOCKS = 100  # a window's events are all in memory at once, and an import puts dozens in each block
 _CHECKPOINT_COMMITS = 25  # a write logs some 20 pages, and SQLite would checkpoint by itself at 1,000
 
 
@@ -112,7 +113,7 @@ class Scanner:
             self._start()
         head = contracts.head()
         while self.cursor < head:
-            self._take(min(self.cursor + WINDOW_BLOCKS, head))
+            self._take(min(self.cursor + _WINDOW_BLOCKS, head))
 
     def _take(self, last: int) -> None:
         events = self._contracts.events(self.cursor + 1, last)

@@ -1,5 +1,7 @@
 """Questions about the index's copy of the events."""
 
+from collections.abc import Iterator
+
 from ...ledger.events import Event
 from .index import Index
 
@@ -30,6 +32,14 @@ def gaps_opened_with(index: Index, event: Event) -> list[str]:
 
 def up_to(index: Index, block: int) -> list[Event]:
     return index.events("WHERE block <= ? ORDER BY number", block)
+
+
+def after_block(index: Index, block: int) -> Iterator[Event]:
+    """Every event past this block, a few at a time."""
+    batch = index.events("WHERE block > ? ORDER BY block, number LIMIT 1", block)
+    while batch:
+        yield from batch
+        batch = index.events("WHERE number > ? ORDER BY number LIMIT 500", batch[-1].number)
 
 
 def blocks(index: Index) -> list[tuple[int, str]]:

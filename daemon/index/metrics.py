@@ -6,7 +6,8 @@ from typing import Any
 
 from ...ledger.events import Event
 from ..state.bodies import shown
-from .index import WINDOW_BLOCKS, Index, compact
+from . import history
+from .index import Index, compact
 
 _COUNTED = {"Proposed": "proposals", "Withdrawn": "withdrawn", "AttemptBegan": "attempts"}
 _COUNTED |= {"Intervened": "interventions", "Retried": "interventions"}
@@ -16,9 +17,8 @@ def measure(index: Index, run: int | None, first_block: int) -> dict[str, Any]:
     with index.transaction():
         kept = json.loads(index.meta("metrics") or "null") or {"block": first_block - 1, "runs": {}}
         start, head = kept["block"], index.meta("block")
-        for low in range(start, head, WINDOW_BLOCKS):
-            for event in index.events("WHERE block > ? AND block <= ? ORDER BY number", low, low + WINDOW_BLOCKS):
-                _add(_tally_for(kept["runs"], _run_of(index, event), event), event)
+        for event in history.after_block(index, start):
+            _add(_tally_for(kept["runs"], _run_of(index, event), event), event)
         if head != start:
             index.set_meta("metrics", compact(kept | {"block": head}))
     tallies = [kept["runs"][str(run)]] if run else list(kept["runs"].values())

@@ -9,13 +9,13 @@ def answers(api):
     return [api.list(limit=0), api.log(limit=0), api.ready(), api.who("src"), api.status(), api.show("P2"), metrics]
 
 
-def test_windows_of_2000_blocks_bring_each_event_exactly_once(in_process, monkeypatch):
+def test_windows_of_100_blocks_bring_each_event_exactly_once(in_process, monkeypatch):
     api, node = in_process.api(), in_process.node
     api.propose("First", paths=["src"])
     api.propose("Second", paths=["src/a.py"], queue=True)
     first, note = node.config.first_block, node.bodies.put("At an edge")
-    edges = {first + 2000 * window + offset for window in (1, 2) for offset in (-2, -1, 0, 1)}
-    for block in range(node.contracts.head() + 1, first + 4100):
+    edges = {first + 100 * window + offset for window in (1, 2) for offset in (-2, -1, 0, 1)}
+    for block in range(node.contracts.head() + 1, first + 250):
         if block in edges:
             node.contracts.send(node.keyring.member, calls.intervene(0, note))
         else:
@@ -34,15 +34,15 @@ def test_windows_of_2000_blocks_bring_each_event_exactly_once(in_process, monkey
     remove_database(in_process.project.state / "index.sqlite")
     metrics = api.metrics()
 
-    assert spans == [(first, first + 1999), (first + 2000, first + 3999), (first + 4000, first + 4099)]
+    assert spans == [(first, first + 99), (first + 100, first + 199), (first + 200, first + 249)]
     assert [event["block"] for event in api.log(limit=0)["items"] if event["event"] == "intervened"] == sorted(edges)
-    assert (metrics["interventions"], metrics["blocks_scanned"]) == (8, 4100)
+    assert (metrics["interventions"], metrics["blocks_scanned"]) == (8, 250)
     assert answers(api) == before
 
     in_process.host.close()
     spans.clear()
     api.intervene("One more")
-    assert (api.metrics()["blocks_scanned"], spans) == (1, [(first + 4100, first + 4100)])
+    assert (api.metrics()["blocks_scanned"], spans) == (1, [(first + 250, first + 250)])
     assert api.metrics()["blocks_scanned"] == 0
 
 

@@ -12,8 +12,7 @@ from support.git import Repository
 from support.networks import Machine, admit, ask, clone_of, found_on
 from support.project import Project
 from workledger.client import Failure, NotFound
-from workledger.daemon.chain import scanner
-from workledger.daemon.index.index import Index
+from workledger.daemon.index.index import WINDOW_BLOCKS, Index
 from workledger.daemon.network import follower
 from workledger.daemon.network.scanner import NetworkScanner
 from workledger.ledger.abi import Call
@@ -109,7 +108,7 @@ def test_a_stated_limit_is_kept_and_no_window_passes_the_ceiling(history, monkey
         proxy.inject(*SMALL)
         scanned(node, proxy.url)
         assert [last - first + 1 > 10 for first, last in spans(proxy)].count(True) == 1
-    assert scanner.WINDOW_BLOCKS == 2000
+    assert WINDOW_BLOCKS == 2000
     monkeypatch.setattr("workledger.daemon.network.windows.WINDOW_BLOCKS", 50)
     with FaultyProxy(url) as proxy:
         scanned(node, proxy.url)
