@@ -384,7 +384,9 @@ class History:
                 self.judge(agent, finding, "elsewhere", True)
 
     def judge(self, agent, finding, kind, is_last):
-        versions = agent.versions if agent.submission else [agent.facts]
+        # A builder who pulls the revert of its work has no facts left, and that revert may itself be reverted.
+        latest = agent.facts or next(filter(None, reversed(agent.versions)), set())
+        versions = agent.versions if agent.submission else [latest]
         is_there = any(facts and all(fact.holds(self.main) for fact in facts) for facts in versions)
         self.log.append(f"{agent.name} ({kind}): {finding}; on the target: {is_there}")
         answer = "done" if isinstance(finding, Landing) else "asks" if isinstance(finding, Unclear) else "waits"

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from support.histories import Stage
 
-ONCE_WRONG = [364, 797, 2621, 8056, 11869, 13219, 22758]
+ONCE_WRONG = [364, 797, 2621, 8056, 11869, 13219, 22758, 36019]
 
 
 @pytest.mark.parametrize(
