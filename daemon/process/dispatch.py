@@ -129,11 +129,11 @@ def _find_operation(name: str) -> Operation:
 def _run(operation: Operation, access: Records, admin: Admin) -> Any:
     """The use case gets `access`. What is done around it uses `admin`."""
     arguments = admin.request.arguments
-    if operation.is_activity(arguments) and not access.staleness:
-        release_quiet(admin)
-    admin.staleness = access.staleness
     if operation.is_activity(arguments):
+        if not access.staleness:
+            release_quiet(admin)
         admin.host.was_used = True
+    admin.staleness = access.staleness
     notices = before_request(admin, operation)
     try:
         result = operation.run(access, **arguments)

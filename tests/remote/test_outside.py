@@ -1,5 +1,6 @@
 import pytest
 from support.service import ids, run
+from workledger.daemon.process.chores import start_chores
 
 LINES = [f"line {number}\n" for number in range(30)]
 
@@ -88,6 +89,24 @@ def test_a_conflict_is_listed_noted_and_told_and_refuses_nothing(in_process, pus
     [item] = ada.conflicts("P1")["items"]
     assert (item["kind"], item["path"], item["between"]) == ("conflict", "src/fees.txt", ["P1", "origin/fix"])
     assert "Hosted" in item["message"]
+
+
+def test_the_remote_is_asked_in_the_background_only_while_agents_are_at_work(in_process, push):
+    def has_seen(commit):
+        start_chores(in_process.host)
+        in_process.host.looking.wait()
+        return commit in in_process.project.git("cat-file", "--batch-all-objects", "--batch-check")
+
+    ada = in_process.api("ada")
+    first = push("first", {"first.txt": "1\n"})
+    ada.propose("Fees", paths=["src"], take=True)
+    assert has_seen(first)
+
+    second = push("second", {"second.txt": "1\n"})
+    in_process.pass_time(120)
+    assert not has_seen(second)
+    ada.note("P1", "Still at it")
+    assert has_seen(second)
 
 
 def test_a_followers_own_branch_is_no_other_work(in_process, push, clone):
