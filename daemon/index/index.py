@@ -13,8 +13,6 @@ from ...protocol.identifiers import GapId
 from ..state.database import Database, remove_database
 from . import similarity
 
-WINDOW_BLOCKS = 2000
-
 # An index of any other version is thrown away and built again, so this needs no migrations.
 _VERSION = 4
 _EVENT_COLUMNS = "contract, sequence, name, time, actor, fields, block, block_hash, transaction_hash, number"

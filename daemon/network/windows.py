@@ -10,7 +10,8 @@ from ...ledger.events import Event
 from ...ledger.quirks import Cause, Shrink, classify, log_query_advice
 from ...ledger.rpc import RpcError, from_hex, to_hex
 from ...protocol.errors import Failure
-from ..index.index import WINDOW_BLOCKS
+
+WINDOW_BLOCKS = 2000  # the most that is asked of a provider, and that `serve` answers
 
 Counts = dict[Contract, int]
 

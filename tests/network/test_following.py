@@ -12,9 +12,10 @@ from support.git import Repository
 from support.networks import Machine, admit, ask, clone_of, found_on
 from support.project import Project
 from workledger.client import Failure, NotFound
-from workledger.daemon.index.index import WINDOW_BLOCKS, Index
+from workledger.daemon.index.index import Index
 from workledger.daemon.network import follower
 from workledger.daemon.network.scanner import NetworkScanner
+from workledger.daemon.network.windows import WINDOW_BLOCKS
 from workledger.ledger.abi import Call
 from workledger.ledger.contracts import Contracts
 from workledger.ledger.remote import RemoteChain

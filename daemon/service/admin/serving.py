@@ -9,9 +9,9 @@ from ....ledger.rpc import INVALID_PARAMETERS, REJECTED, RpcError, to_hex
 from ....ledger.signing import decode, message_signer, signer
 from ....offchain.store import BodyAltered, BodyMissing, digest
 from ....protocol.errors import BadInput
-from ...index.index import WINDOW_BLOCKS
 from ...network.served_store import DESCRIBE, GET_BODY, PUT_BODY, statement
 from ...network.tokens import token_to_require
+from ...network.windows import WINDOW_BLOCKS
 from ..base.access import Admin, Records
 from ..base.operation import Json, operation
 from .members import roles_of
