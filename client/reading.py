@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from typing import TypedDict, Unpack
 
     from .replies import (
-        Coming,
+        Conflicts,
         Detail,
         Event,
         Found,
@@ -63,7 +63,7 @@ class Reading(Connection):
         """The live claims that overlap these paths, and under `outside` the remote's branches that change them."""
         return self._call("who", paths=paths, limit=limit)
 
-    def conflicts(self, id: str | None = None, *, limit: int = 50) -> Page[Coming]:
+    def conflicts(self, id: str | None = None, *, limit: int = 50) -> Conflicts:
         """What would go wrong in a merge of the work under way, or of this work, with the rest or with the target."""
         return self._call("conflicts", id=id, limit=limit)
 

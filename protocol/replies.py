@@ -128,6 +128,10 @@ class Coming(TypedDict):
     sides: NotRequired[list[Lines]]  # in the order of `between`; only from `conflicts`
 
 
+class Conflicts(Page[Coming]):
+    notices: list[str]
+
+
 class Wait(TypedDict):
     kind: Literal["after", "need"]
     on: str  # a proposal's id or a key

@@ -12,6 +12,8 @@ from support.tools import CHECKOUT, missing
 from workledger.protocol.codes import CODES
 from workledger.protocol.errors import WorkLedgerError
 
+HUNG_SECONDS = 300
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -51,6 +53,18 @@ def isolated_environment():
             patch.delenv(name)
         for name, value in ISOLATED.items():
             patch.setenv(name, value)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def patient_service():
+    """The service waits only seconds for git. In this process, a slow machine must not change its answers."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("workledger.daemon.service.base.patience.PATIENCE_SECONDS", HUNG_SECONDS)
+        patch.setattr("workledger.daemon.service.reading.outside._PATIENCE_SECONDS", HUNG_SECONDS)
+        patch.setattr("workledger.daemon.service.admin.following._FIRST_HOOK_SECONDS", HUNG_SECONDS)
+        waits = {"hook": 0, "read": HUNG_SECONDS, "verdict": HUNG_SECONDS}
+        patch.setattr("workledger.daemon.service.admin.following._REMOTE_SECONDS", waits)
         yield
 
 

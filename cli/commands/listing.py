@@ -108,6 +108,7 @@ def conflicts(call: Call) -> Reply:
     if not reply["items"]:
         call.out.line("No conflict is coming.")
     views.rest_of_page(call.out, reply)
+    views.notices(call.out, reply)
     return reply
 
 

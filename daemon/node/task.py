@@ -29,16 +29,18 @@ class Task:
     def seconds_since_start(self) -> float:
         return abs(self._clock() - self._began_at)
 
-    def start(self, work: Callable[[], object], rest_seconds: float | None = None) -> None:
-        """Unless it is running or resting. By default the rest keeps it to a twentieth of the time."""
+    def start(self, work: Callable[[], object], rest_seconds: float | None = None) -> bool:
+        """False if it is running or resting. By default the rest keeps it to a twentieth of the time."""
         with self._starting:
             if rest_seconds is None:
                 took_seconds = self._ended_at - self._began_at if self._thread else 0
                 rest_seconds = min(took_seconds * _REST_FACTOR, _LONGEST_REST_SECONDS)
-            if not self.is_running and abs(self._clock() - self._ended_at) >= rest_seconds:
-                self._began_at, self.has_answer = self._clock(), False
-                self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
-                self._thread.start()
+            if self.is_running or abs(self._clock() - self._ended_at) < rest_seconds:
+                return False
+            self._began_at, self.has_answer = self._clock(), False
+            self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
+            self._thread.start()
+            return True
 
     def wait(self, seconds: float | None = None) -> bool:
         """Whether it has ended."""

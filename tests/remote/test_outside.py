@@ -109,6 +109,26 @@ def test_the_remote_is_asked_in_the_background_only_while_agents_are_at_work(in_
     assert has_seen(second)
 
 
+def test_an_old_view_of_the_remote_is_called_old(in_process, push, tmp_path):
+    ada, looking = in_process.api("ada"), in_process.host.looking
+    looking.start(lambda: in_process.pass_time(1))  # a look that took a second, and earns the remote a rest
+    looking.wait()
+    push("fix", {"src/fees.txt": text(at3="theirs\n")})
+    in_process.pass_time(4)
+    assert branches(ada) == []
+    old = ["The remote's branches are as they were 5 seconds ago."]
+    assert ada.who(".")["notices"] == ada.conflicts()["notices"] == old
+
+    in_process.pass_time(20)
+    assert branches(ada) == ["origin/fix"]
+    assert ada.who(".")["notices"] == ada.conflicts()["notices"] == []
+
+    in_process.project.git("remote", "set-url", "origin", str(tmp_path / "gone"))
+    assert branches(ada) == ["origin/fix"]
+    unreachable = ["The remote cannot be reached, so its branches are as they were last seen."]
+    assert ada.who(".")["notices"] == ada.conflicts()["notices"] == unreachable
+
+
 def test_a_followers_own_branch_is_no_other_work(in_process, push, clone):
     in_process.api().publish()
     push("fix", {"src/fees.txt": text(at3="first\n")})

@@ -30,7 +30,7 @@ Meeting = tuple[str, str, Side, Side]
 
 
 @operation("conflicts")
-def conflicts(reader: Reader, id: str | None = None, limit: Limit = 50) -> replies.Page[replies.Coming]:
+def conflicts(reader: Reader, id: str | None = None, limit: Limit = 50) -> replies.Conflicts:
     asked, target = id and reader.proposal(id).name, reader.target(fetch=False)
     if target:  # one process reads every branch's commits, in place of one for each attempt
         history_of(reader.home, target.commit, *target.heads)
@@ -39,7 +39,7 @@ def conflicts(reader: Reader, id: str | None = None, limit: Limit = 50) -> repli
     unseen_ones = (it for it in _with_unseen(reader, attempts) if not asked or asked in it["between"])
     outside = _with_outside(reader, [it for it in attempts if not asked or asked == it.proposal.name])
     found = _gravest_first([*_tried(reader, meetings), *unseen_ones, *outside])
-    return page(found, len(found), limit)
+    return {**page(found, len(found), limit), "notices": []}
 
 
 def with_target(reader: Reader, asked: Sequence[Proposal], *, is_exact: bool = True) -> list[replies.Coming]:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import ceil
 from weakref import WeakKeyDictionary
 
 from ....ledger.paths import SYMBOL
@@ -88,25 +89,28 @@ def described(reader: Reader, branch: Unmerged) -> str:
     return one_line(f"{shorten(branch.name)} ({shorten(branch.tip.author, 40)!r}, {age} ago)")
 
 
-def look_outside(reader: Reader, *, waits: bool = True) -> None:
-    """Asks the remote for its branches. Whoever `waits` does so for a moment, and not again for a silent remote."""
-    if remote := remote_of(reader.home, reader.settings.target):
+def look_outside(reader: Reader, *, waits: bool = True) -> str | None:
+    """Asks the remote for its branches. Whoever `waits` does so for a moment, and not again for a silent remote.
 
-        def look() -> None:
-            if target := reader.target(fetch=False):
-                look_at_remote(reader.worktree, remote, target)
-                _survey(reader)
+    Gives a notice unless they are now known as of this call.
+    """
+    if not (remote := remote_of(reader.home, reader.settings.target)):
+        return None
 
-        reader.looking.start(look, None if waits else _REST_SECONDS)
-        if waits:
-            reader.looking.wait(_PATIENCE_SECONDS - reader.looking.seconds_since_start)
+    def look() -> None:
+        if target := reader.target(fetch=False):
+            look_at_remote(reader.worktree, remote, target)
+            _survey(reader)
 
-
-def look_notices(reader: Reader) -> list[str]:
-    if not (reader.looking.error or reader.looking.is_running):
-        return []
-    cause = "has not answered yet" if reader.looking.is_running else "cannot be reached"
-    return [f"The remote {cause}, so its branches are as they were last seen."]
+    task = reader.looking
+    is_new = task.start(look, None if waits else _REST_SECONDS)
+    has_ended = task.wait(_PATIENCE_SECONDS - task.seconds_since_start if waits else 0)
+    if task.error or not has_ended:
+        cause = "cannot be reached" if has_ended else "has not answered yet"
+        return f"The remote {cause}, so its branches are as they were last seen."
+    return (
+        None if is_new else f"The remote's branches are as they were {spoken_age(ceil(task.seconds_since_start))} ago."
+    )
 
 
 def fixes_under_way(reader: Reader) -> dict[GapId, str]:

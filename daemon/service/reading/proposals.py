@@ -16,7 +16,7 @@ from ..base.lookups import known_run
 from ..base.operation import Json, operation
 from ..base.request import Limit, required_text
 from ..base.views import nearest_work, page, proposal_view
-from .outside import look_notices, outside_views
+from .outside import outside_views
 
 State = Literal["waiting", "ready", "building", "submitted", "done", "stuck", "withdrawn", "live"]
 
@@ -57,7 +57,7 @@ def who(reader: Reader, paths: list[str], limit: Limit = 50) -> replies.Holders:
         "items": [_holder_view(reader, *pair) for pair in held[: limit or None]],
         "total": len(held),
         "outside": outside_views(reader, limit, asked)["items"],
-        "notices": look_notices(reader),
+        "notices": [],
     }
 
 
