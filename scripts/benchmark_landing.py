@@ -1,8 +1,8 @@
 """What `sync`, `status` and the edit hook cost on a busy ledger: git processes, and the CPU time of all processes.
 
 At full size there are 100 submissions, 30 worktrees with an automatic proposal each, 1,000 new commits on the target
-and 50,000 files. The quiet ledger is the same repository before any of that work. To save disk, the 29 worktrees in
-which nothing is measured are sparse.
+and 50,000 files. The quiet ledger is a second repository with the same files and none of that work, and the two are
+timed in turn. To save disk, the 29 worktrees in which nothing is measured are sparse.
 """
 
 import argparse
@@ -10,9 +10,10 @@ import json
 import os
 import random
 import resource
+import statistics
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -99,11 +100,10 @@ def text_of(file: int, values: dict[int, str]) -> str:
 
 
 class Meter:
-    def __init__(self, team: Team, hook: EditHook, runs: int) -> None:
-        self.team, self.hook, self.runs, self.trace = team, hook, runs, team.main.with_name("trace")
+    def __init__(self, team: Team, hook: EditHook, trace: Path) -> None:
+        self.team, self.hook, self.trace = team, hook, trace
         self.new_files = iter(range(team.files - 1, 0, -1))
         self.edited: str | None = None  # the file of an edit whose second hook has yet to run
-        os.environ["GIT_TRACE"] = str(self.trace)
         self.restart()
 
     def restart(self) -> None:
@@ -111,30 +111,18 @@ class Meter:
         self.daemon = daemon_process(self.team.main)
         Ledger(self.team.main, "owner").note("P1", "A first write loads the EVM")
 
-    def cost(self, action: Callable[[], object], runs: int = 1, prepare: Callable[[], object] = lambda: None) -> Cost:
-        """The most git processes of a run, and the mean time."""
-        counts, seconds = [], 0.0
-        for _ in range(runs):
-            prepare()
-            self.trace.write_text("")
-            before = self._cpu_seconds()
-            action()
-            seconds += self._cpu_seconds() - before
-            counts.append(self.trace.read_text().count("built-in: git"))
-            self.after_edit()
-        return Cost(max(counts), seconds * 1000 / runs)
+    def cost(self, action: Callable[["Meter"], object]) -> Cost:
+        if action is Meter.after_edit:
+            self.edit(0)
+        self.trace.write_text("")
+        before = self._cpu_seconds()
+        action(self)
+        cost = Cost(self.trace.read_text().count("built-in: git"), (self._cpu_seconds() - before) * 1000)
+        self.after_edit()
+        return cost
 
-    def repeated(self) -> Iterator[tuple[str, Cost]]:
-        held = self.team.worktrees
-        for name, action in {
-            "`status`, repeated": lambda: self.run(self.team.worktree(0), "status"),
-            "Edit of its own file": lambda: self.edit(0),
-            "Edit that claims a file": lambda: self.edit(next(self.new_files)),
-            "Edit that is refused": lambda: self.edit(held + 1, is_refused=True),
-        }.items():
-            self.cost(action)
-            yield name, self.cost(action, self.runs)
-        yield "After an edit", self.cost(self.after_edit, self.runs, prepare=lambda: self.edit(0))
+    def status(self) -> None:
+        self.run(self.team.worktree(0), "status")
 
     def sync(self, lands: int) -> None:
         assert json.loads(self.run(self.team.main, "sync", "--json"))["total"] == lands
@@ -161,33 +149,62 @@ class Meter:
         return sum(self.daemon.cpu_times()[:4]) + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
+EDITS: dict[str, Callable[[Meter], object]] = {
+    "Edit of its own file": lambda meter: meter.edit(0),
+    "Edit that claims a file": lambda meter: meter.edit(next(meter.new_files)),
+    "Edit that is refused": lambda meter: meter.edit(meter.team.worktrees + 1, is_refused=True),
+    "After an edit": Meter.after_edit,
+}
+
+
+def in_turn(busy: Meter, quiet: Meter, action: Callable[[Meter], object], runs: int, moves: bool = False) -> list[Cost]:
+    """For each ledger, the most git processes of a run and the mean time. With `moves`, each run has a new commit."""
+
+    def once(meter: Meter) -> Cost:
+        if moves:
+            meter.team.move_target(1)
+        return meter.cost(action)
+
+    _, *measured = [(once(busy), once(quiet)) for _ in range(runs + 1)]
+    return [
+        Cost(max(it.git_processes for it in costs), statistics.mean(it.cpu_milliseconds for it in costs))
+        for costs in zip(*measured, strict=True)
+    ]
+
+
+def prepared(main: Path, scale: float, trace: Path) -> Meter:
+    team, hook = Team(main, scale), EditHook.install(main)
+    team.create_files()
+    team.start_agent(0)
+    return Meter(team, hook, trace)
+
+
 def measure(scale: float, runs: int) -> None:
-    with scratch_ledger() as main:
-        team, hook = Team(main, scale), EditHook.install(main)
-        team.create_files()
-        team.start_agent(0)
-        blocker = Ledger(main, "owner").propose("Held", paths=[name_of(team.worktrees + 1)])["id"]
-        meter = Meter(team, hook, runs)
-        quiet = dict(meter.repeated())
-        Ledger(main, "owner").withdraw(blocker)
+    with scratch_ledger() as main, scratch_ledger() as other:
+        os.environ["GIT_TRACE"] = str(trace := main.with_name("trace"))
+        meter, quiet = prepared(main, scale, trace), prepared(other, scale, trace)
+        team = meter.team
+        Ledger(other, "owner").propose("Held", paths=[name_of(team.worktrees + 1)])
         for number in range(1, team.worktrees):
             team.start_agent(number)
         team.submit_all()
         team.move_target(team.commits, lands=team.worktrees)
-        costs = {"First `sync`": meter.cost(lambda: meter.sync(lands=1))}
-        costs["First `status`"] = meter.cost(lambda: meter.run(main, "status"))
-        costs |= meter.repeated()
-        team.move_target(1)
-        costs["Edit after one more commit"] = meter.cost(lambda: meter.edit(0))
-        costs["`status` after that commit"] = meter.cost(lambda: meter.run(main, "status"))
+        costs = {
+            "First `sync`": [meter.cost(lambda it: it.sync(lands=1))],
+            "First `status`": [meter.cost(Meter.status)],
+        }
+        actions = {"`status`": Meter.status, **EDITS}
+        costs |= {f"{name}, repeated": in_turn(meter, quiet, action, runs) for name, action in actions.items()}
+        del actions["After an edit"]  # the hook before it has seen the commit
+        costs |= {f"{name}, after a commit": in_turn(meter, quiet, it, runs, True) for name, it in actions.items()}
         meter.restart()
-        costs["First `sync` of a new daemon"] = meter.cost(lambda: meter.sync(lands=0))
+        costs["First `sync` of a new daemon"] = [meter.cost(lambda it: it.sync(lands=0))]
         del os.environ["GIT_TRACE"]
     work = f"{team.submissions} submissions, {team.worktrees} worktrees"
     print(f"\n{work}, {team.commits:,} commits, {team.files:,} files")
     print("\n| Command | Git processes | CPU ms | On a quiet ledger | Times that |\n|---|---|---|---|---|")
-    for name, cost in costs.items():
-        before = quiet[name].cpu_milliseconds if name in quiet else None
+    for name, (cost, *when_quiet) in costs.items():
+        before = when_quiet[0].cpu_milliseconds if when_quiet else None
         compared = f"{before:,.0f} | {cost.cpu_milliseconds / before:.1f}" if before else " | "
         print(f"| {name} | {cost.git_processes} | {cost.cpu_milliseconds:,.0f} | {compared} |", flush=True)
 
@@ -195,7 +212,7 @@ def measure(scale: float, runs: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--scale", type=float, nargs="+", default=[0.1, 1.0], help="of every size")
-    parser.add_argument("--runs", type=int, default=11)
+    parser.add_argument("--runs", type=int, default=21)
     given = parser.parse_args()
     print(machine(), file=sys.stderr)
     for scale in given.scale:

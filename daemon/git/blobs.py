@@ -1,14 +1,17 @@
 """A file's content, read from git only when it is needed, and many at a time."""
 
 import hashlib
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from ...protocol import limits
-from .objects import read_blobs, read_objects
+from .objects import object_id, read_blobs, read_objects
 from .target import ask
+
+_lately_held: deque[bytes] = deque(maxlen=16)  # what an edit is about to write is asked for by its id a moment later
 
 
 @dataclass(eq=False)
@@ -21,6 +24,8 @@ class Blob:
 
     @classmethod
     def holding(cls, repository: Path, content: bytes) -> "Blob":
+        if len(content) <= limits.MERGED_BYTES:
+            _lately_held.append(content)
         return cls(repository, "", _bounded(content))
 
     @property
@@ -52,7 +57,8 @@ def blob_at(repository: Path, commit: str, path: str) -> Blob | None:
 def read_all(blobs: Iterable[Blob]) -> None:
     """They are all of one clone."""
     if unread := [blob for blob in blobs if blob.known is None]:
-        contents = read_blobs(unread[0].repository, list({blob.id for blob in unread}))
+        contents = {object_id(b"blob", text, unread[0].id): text for text in list(_lately_held)}
+        contents |= read_blobs(unread[0].repository, list({blob.id for blob in unread} - contents.keys()))
         for blob in unread:
             blob.known = _bounded(contents.get(blob.id, b"\0" + blob.id.encode()))
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ...protocol.git import GitError, git
 from .graph import Commit, History, edits_of, history_of
-from .objects import Edit, diff, memory_of, path_text, paths_of
+from .objects import Edit, diff, memory_of, net_edits, path_text, paths_of
 from .patches import last_landed_stage
 from .target import Target, ask
 from .uncommitted import Status, commit_edits, interruption, last_move, read_status, uncommitted_edits
@@ -73,7 +73,7 @@ class Change:
     @cached_property
     def edits(self) -> tuple[Edit, ...]:
         """From the base to the files as they are now. A rename is known once it is committed."""
-        return _net([*self.committed_edits, *(uncommitted_edits(self.status).values() if self.status else ())])
+        return net_edits([*self.committed_edits, *(uncommitted_edits(self.status).values() if self.status else ())])
 
     def snapshot(self, within: Callable[[str], bool] = lambda file: True) -> str:
         """A commit of the uncommitted edits `within`, on no branch. With none, the commit that is checked out."""
@@ -142,7 +142,7 @@ def as_built(worktree: Path, commit: str, target: Target | None, origin: Origin)
     beneath = [it for it in arrived if history.arrivals[it.id] < since or it.id in stands_on]
     starts = of_commits(worktree, beneath, origin).committed_edits if beneath else ()
     apart = [it for it in earlier.committed_edits if it.path not in files]
-    edits = _net([*apart, *(it for it in starts if it.path in files), *change.committed_edits])
+    edits = net_edits([*apart, *(it for it in starts if it.path in files), *change.committed_edits])
     base = change.base if change.commits else earlier.base
     fork = min(earlier.fork, change.fork, key=history.first_step_after) if change.commits else earlier.fork
     return Change(worktree, change.head, base, fork, (*arrived, *change.commits), edits)
@@ -177,7 +177,7 @@ def of_commits(worktree: Path, commits: Sequence[Commit], origin: Origin = NO_OR
         for edit in edits[commit.id]
         if origin.mark in commit.marks or origin.claims(edit.path) or origin.claims(edit.old_path)
     ]
-    return Change(worktree, commits[-1].id, base, base, tuple(commits), _net(counted))
+    return Change(worktree, commits[-1].id, base, base, tuple(commits), net_edits(counted))
 
 
 def was_made_by(change: Change, origin: Origin) -> bool:
@@ -310,16 +310,3 @@ def _merged(worktree: Path, commits: list[str]) -> str | None:
         return merged
 
     return memory_of(worktree).recall(("merged", *commits), merge) if commits else None
-
-
-def _net(edits: Iterable[Edit]) -> tuple[Edit, ...]:
-    """What these edits, oldest first, come to."""
-    net: dict[str, Edit] = {}
-    for later in edits:
-        first = net.pop(later.old_path, later)
-        net[later.path] = later._replace(old_path=first.old_path, before=first.before, before_mode=first.before_mode)
-    return tuple(
-        edit if edit.after else edit._replace(path=edit.old_path)
-        for _, edit in sorted(net.items())
-        if (edit.before, edit.before_mode) != (edit.after, edit.after_mode) or edit.path != edit.old_path
-    )

@@ -20,6 +20,13 @@ def changed_by(path: Path | str) -> int:
         return changed_by(os.path.dirname(path))
 
 
+def let_settle(paths: Iterable[Path]) -> None:
+    """Waits a tick at most, so that a look at these files which begins now will be known to have seen them."""
+    left = max(map(changed_by, paths), default=0) - time.time_ns()
+    if 0 < left <= _TICK_NANOSECONDS:
+        time.sleep(left / _SECOND)
+
+
 def stamp(file: Path | str) -> tuple[int, int, int] | None:
     """Changes whenever the file is written, or an entry of the folder is replaced."""
     try:

@@ -5,6 +5,7 @@ import os
 import re
 import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -62,17 +63,16 @@ class Memory:
 def memory_of(worktree: Path) -> Memory:
     """It starts afresh when a shallow clone's boundary moves, as commits then have other parents."""
     folder = common_folder_of(worktree)
-    try:
-        with open(os.path.join(folder, "shallow")) as file:
-            return _memory(folder, file.read())
-    except FileNotFoundError:
-        return _memory(folder, "")
+    with suppress(FileNotFoundError):
+        if os.access(shallow := f"{folder}/shallow", os.F_OK):  # much quicker than failing to open it
+            return _memory(folder, Path(shallow).read_text())
+    return _memory(folder, "")
 
 
 def common_folder_of(worktree: Path) -> str:
     """The git folder that the clone's worktrees share. Outside git, the folder itself."""
     try:
-        marker = os.stat(os.path.join(worktree, ".git"))
+        marker = os.stat(f"{worktree}/.git")
     except OSError:
         return str(worktree)
     return _common_folder(str(worktree), marker.st_ino, marker.st_ctime_ns)
@@ -92,24 +92,26 @@ def diff(worktree: Path, older: str | None, newer: str) -> tuple[Edit, ...]:
     """Between two commits or trees."""
 
     def read() -> tuple[Edit, ...]:
-        return _parse(git_bytes(worktree, *_RAW_DIFF, older or empty_tree(newer), newer, "--")).get("", ())
+        return tuple(_parse(git_bytes(worktree, *_RAW_DIFF, older or empty_tree(newer), newer, "--"))[""][0])
 
     return () if older == newer else memory_of(worktree).recall(("diff", older, newer), read)
 
 
 def diffs(worktree: Path, comparisons: Iterable[Comparison]) -> dict[str, tuple[Edit, ...]]:
-    """As `diff` for many commits in one process, by the newer commit. Only a root may be compared with None."""
+    """As `diff_pairs`, by the newer commit."""
+    return {newer: edits for (_, newer), edits in diff_pairs(worktree, comparisons).items()}
+
+
+def diff_pairs(worktree: Path, comparisons: Iterable[Comparison]) -> dict[Comparison, tuple[Edit, ...]]:
+    """As `diff` for many commits in one process. Only a root may be compared with None."""
     memory = memory_of(worktree)
     known = {pair: memory.answers.get(("diff", *pair)) for pair in comparisons}
-    read = {}
-    if request := "".join(
-        f"{newer} {older or ''}".strip() + "\n" for (older, newer), it in known.items() if it is None
-    ):
-        read = _parse(git_bytes(worktree, *_RAW_DIFF, "--stdin", "--root", input=request.encode()))
-    return {
-        pair[1]: memory.keep(("diff", *pair), read.get(pair[1], ())) if edits is None else edits
-        for pair, edits in known.items()
-    }
+    if new := [pair for pair, edits in known.items() if edits is None]:
+        request = "".join(f"{newer} {older or ''}".strip() + "\n" for older, newer in new)
+        read = _parse(git_bytes(worktree, *_RAW_DIFF, "--stdin", "--root", "--always", input=request.encode()))
+        for pair in new:
+            known[pair] = memory.keep(("diff", *pair), tuple(read[pair[1]].pop(0)) if read.get(pair[1]) else ())
+    return {pair: edits or () for pair, edits in known.items()}
 
 
 def read_blobs(worktree: Path, ids: Sequence[str]) -> dict[str, bytes]:
@@ -147,13 +149,34 @@ def files_at(worktree: Path, commits: Iterable[str], path: str) -> dict[str, byt
     return {commit: None if content is False else content for commit, content in known.items()}
 
 
+def net_edits(edits: Iterable[Edit]) -> tuple[Edit, ...]:
+    """What these edits, oldest first, come to."""
+    net: dict[str, Edit] = {}
+    for later in edits:
+        if first := net.pop(later.old_path, None):
+            later = later._replace(old_path=first.old_path, before=first.before, before_mode=first.before_mode)
+        net[later.path] = later
+    return tuple(
+        edit if edit.after else edit._replace(path=edit.old_path)
+        for _, edit in sorted(net.items())
+        if (edit.before, edit.before_mode) != (edit.after, edit.after_mode) or edit.path != edit.old_path
+    )
+
+
 def paths_of(edits: Iterable[Edit]) -> tuple[str, ...]:
     """Both names of a renamed file are listed."""
     return tuple(sorted({path for edit in edits for path in (edit.old_path, edit.path)}))
 
 
 def empty_tree(like: str) -> str:
-    return (hashlib.sha1 if len(like) == 40 else hashlib.sha256)(b"tree 0\0").hexdigest()
+    return object_id(b"tree", b"", like)
+
+
+def object_id(kind: bytes, content: bytes, like: str) -> str:
+    """In the repository that has the id `like`."""
+    return (hashlib.sha1 if len(like) == 40 else hashlib.sha256)(
+        b"%b %d\0%b" % (kind, len(content), content)
+    ).hexdigest()
 
 
 def path_text(name: bytes | str) -> str:
@@ -161,16 +184,17 @@ def path_text(name: bytes | str) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
-def _parse(output: bytes) -> dict[str, tuple[Edit, ...]]:
-    edits: dict[str, list[Edit]] = {}
-    commit, fields = "", iter(path_text(output).split("\0")[:-1])
+def _parse(output: bytes) -> dict[str, list[list[Edit]]]:
+    """For each commit that git names, or else for "", the edits of each comparison in turn."""
+    edits: list[Edit] = []
+    found, fields = {"": [edits]}, iter(path_text(output).split("\0")[:-1])
     for field in fields:
         if not field.startswith(":"):
-            commit = field
+            found.setdefault(field, []).append(edits := [])
             continue
         before_mode, after_mode, before, after, status = field[1:].split()
         old_path = next(fields)
         path = next(fields) if status.startswith("R") else old_path
         blobs = (before if before.strip("0") else None, after if after.strip("0") else None)
-        edits.setdefault(commit, []).append(Edit(path, old_path, *blobs, before_mode, after_mode))
-    return {commit: tuple(found) for commit, found in edits.items()}
+        edits.append(Edit(path, old_path, *blobs, before_mode, after_mode))
+    return found

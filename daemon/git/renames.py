@@ -20,11 +20,16 @@ class Rename(NamedTuple):
 
 def renames_since(worktree: Path, target: Target, since: int) -> list[Rename]:
     """Those committed from the time `since` on. A folder stands for all that moved with it."""
-    history = history_of(worktree, target.commit)
+    history, memory = history_of(worktree, target.commit), memory_of(worktree)
+    first = memory.recall(("first step", target.commit, since), lambda: _first_step(history, since))
+    return memory.recall(("renames", target.commit, first), lambda: _find(worktree, history, first))
+
+
+def _first_step(history: History, since: int) -> int:
     first = len(history.steps)
     while first > max(0, len(history.steps) - _MOST_STEPS) and history.steps[first - 1].committed_at >= since:
         first -= 1
-    return memory_of(worktree).recall(("renames", target.commit, first), lambda: _find(worktree, history, first))
+    return first
 
 
 def _find(worktree: Path, history: History, first: int) -> list[Rename]:

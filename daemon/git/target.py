@@ -33,11 +33,12 @@ class Target:
     # What the same look at the clone showed: each branch's commit by its full name, local ones first, and the stash.
     branches: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
     stash: str | None = field(default=None, compare=False, repr=False)
+    shallow_roots: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
 
     @cached_property
     def references(self) -> tuple[str, str, int]:
-        """Differs whenever a branch or the stash has moved."""
-        return self.name, self.commit, hash((self.stash, *self.branches.items()))
+        """Differs whenever a branch, the stash or a shallow clone's boundary has moved."""
+        return self.name, self.commit, hash((self.stash, self.shallow_roots, *self.branches.items()))
 
     @property
     def heads(self) -> set[str]:
@@ -223,7 +224,10 @@ class _Listing:
         """Git moves a reference by replacing a file, which shows in the time of its folder."""
         common = common_folder_of(self._worktree)
         folders = (folder for top in (_LOCAL, _REMOTE) for folder, _, _ in os.walk(os.path.join(common, top)))
-        return [*(os.path.join(common, name) for name in ("refs", "packed-refs", "reftable")), *folders]
+        return [
+            *(os.path.join(common, name) for name in (_LOCAL, _REMOTE, _STASH, "packed-refs", "reftable")),
+            *folders,
+        ]
 
     def _read(self) -> _References:
         shape = "--format=%(refname) %(objectname) %(symref)"
@@ -253,7 +257,8 @@ class _Listing:
         return next(filter(None, known), None) or _commit_of(self._worktree, name)
 
     def target(self, name: str, commit: str, fetch_error: str | None = None) -> Target:
-        return Target(name, CommitId(commit), fetch_error, self.commits, self._references.stash)
+        roots = memory_of(self._worktree).shallow_roots
+        return Target(name, CommitId(commit), fetch_error, self.commits, self._references.stash, roots)
 
 
 def _default_branch(worktree: Path, listing: _Listing, remote: str | None) -> str | None:

@@ -64,7 +64,7 @@ class Index(Database):
             return self.value("PRAGMA integrity_check(1)") == "ok" and self.column(schema) == new.column(schema)
 
     def meta(self, name: str) -> Any:
-        return self.value("SELECT value FROM meta WHERE name = ?", name)
+        return self.steady_rows("SELECT (SELECT value FROM meta WHERE name = ?)", name)[0][0]
 
     def set_meta(self, name: str, value: Any) -> None:
         self.insert("meta", name=name, value=value)
@@ -93,7 +93,7 @@ class Index(Database):
         return [event for event in events if not names or event.name in names]
 
     def last_event_number(self) -> int:
-        return self.value("SELECT max(number) FROM events") or 0
+        return self.steady_rows("SELECT max(number) FROM events")[0][0] or 0
 
     def name_of(self, address: str) -> str:
         return self.value("SELECT name FROM members WHERE address = ?", address) or address

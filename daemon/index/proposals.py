@@ -228,7 +228,12 @@ def started_on(index: Index, base: ProposalId) -> list[ProposalId]:
 def begun(index: Index, now: int) -> list[Proposal]:
     """Live work that may have commits: it has had an attempt, or the guard opened it."""
     automatic = f"SELECT id FROM proposals INDEXED BY proposals_automatic WHERE {LIVE} AND {_AUTOMATIC}"
-    return select(index, now, f"WHERE id IN ({_BEGUN} UNION {automatic}) ORDER BY id")
+    ids = f"WHERE id IN ({_BEGUN} UNION {automatic})"
+    with index.lock:
+        # Time changes a state only when a lease ends, so the same rows serve until then.
+        ends = index.steady_rows(f"SELECT lease_end FROM proposals {ids} AND phase = 'building'")
+        last_end = max((end for (end,) in ends if end <= now), default=0)
+        return list(index.steady(("begun", last_end), lambda: select(index, now, f"{ids} ORDER BY id")))
 
 
 def interrupted(index: Index, now: int, limit: int, builder: str | None = None) -> list[Proposal]:

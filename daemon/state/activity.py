@@ -47,8 +47,8 @@ class Activity:
         return Write(*row) if row else None
 
     def writes_by_names_starting(self, start: str) -> list[Write]:
-        rows = self._database.rows("SELECT * FROM writes WHERE agent >= ?1 AND agent < ?1 || char(1114111)", start)
-        return [Write(*row) for row in rows]
+        found = "SELECT * FROM writes WHERE agent >= ?1 AND agent < ?1 || char(1114111)"
+        return [Write(*row) for row in self._database.steady_rows(found, start)]
 
     def pass_writes(self, agent: AgentName, to: AgentName) -> None:
         self._database.run("UPDATE writes SET agent = ? WHERE agent = ?", to, agent)

@@ -2,10 +2,14 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+Answer = TypeVar("Answer")
+
+_MOST_STEADY = 2000
 
 
 class Database:
@@ -14,6 +18,8 @@ class Database:
     def __init__(self, path: Path | str) -> None:
         self._path = Path(path).absolute()
         self.lock = threading.RLock()
+        self._steady: dict[Hashable, Any] = {}
+        self._steady_since = 0
         self.connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False, cached_statements=256)
         try:
             self.connection.row_factory = sqlite3.Row
@@ -27,6 +33,21 @@ class Database:
     def rows(self, statement: str, *values: Any) -> list[sqlite3.Row]:
         with self.lock:
             return self.connection.execute(statement, values).fetchall()
+
+    def steady(self, key: Hashable, read: Callable[[], Answer]) -> Answer:
+        """What `read` finds here, remembered until the next write. Callers share it, and must not change it."""
+        with self.lock:
+            if self.connection.in_transaction:  # it may be rolled back
+                return read()
+            if self._steady_since != self.connection.total_changes or len(self._steady) > _MOST_STEADY:
+                self._steady, self._steady_since = {}, self.connection.total_changes
+            if key not in (known := self._steady):
+                known[key] = read()
+            return known[key]
+
+    def steady_rows(self, statement: str, *values: Any) -> list[sqlite3.Row]:
+        """For small queries that are asked for each proposal."""
+        return self.steady((statement, values), lambda: self.rows(statement, *values))
 
     def row(self, statement: str, *values: Any) -> sqlite3.Row | None:
         return next(iter(self.rows(statement, *values)), None)

@@ -90,7 +90,8 @@ class Local(Database):
         """Where the attempt is bound, else where it was taken. None if it was taken on another machine."""
         if place := self.places.of(proposal, attempt):
             return place.path
-        name = self.value("SELECT worktree FROM attempts WHERE proposal = ? AND attempt = ?", proposal, attempt)
+        taken_in = "SELECT (SELECT worktree FROM attempts WHERE proposal = ? AND attempt = ?)"
+        name = self.steady_rows(taken_in, proposal, attempt)[0][0]
         return name and (name if Path(name).is_absolute() else self._names.path_of(name))
 
     def attempts_in(self, worktree: str) -> list[tuple[str, int]]:

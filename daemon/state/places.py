@@ -61,7 +61,7 @@ class Places:
         )
 
     def _select(self, condition: str, *values: object) -> list[Place]:
-        rows = self._database.rows(f"SELECT * FROM places WHERE {condition}", *values)
+        rows = self._database.steady_rows(f"SELECT * FROM places WHERE {condition}", *values)
         places = []
         for proposal, attempt, name, last_path, branch, active_at, is_made in rows:
             path = self._names.path_of(name)

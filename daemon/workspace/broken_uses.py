@@ -61,12 +61,14 @@ def _read(side: Side) -> _Sources:
 
 @lru_cache(maxsize=1024)
 def _at_risk(file: FileChange) -> list[Symbol]:
-    changed = [hunk.old for hunk in file.hunks]
+    lines, (lost, _) = lines_of(file.texts[0]), file.lines_lost_and_gained
+
+    def may_have_changed(header: list[bytes]) -> bool:
+        return any(line in lost for line in header) or (len(header) > 1 and b"".join(header) not in file.texts[1])
+
+    symbols = symbols_of(file.old_path, file.before) if file.is_text else None
     return [
-        symbol
-        for symbol in symbols_of(file.old_path, file.before) or ()
-        if symbol.kind != "scope"
-        and any(it.start < symbol.header.stop and symbol.header.start < it.stop for it in changed)
+        it for it in symbols or () if it.kind != "scope" and may_have_changed(lines[it.header.start : it.header.stop])
     ]
 
 

@@ -3,10 +3,11 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from ...protocol import limits
 from ..git.blobs import Blob, blob_of, read_all
@@ -52,12 +53,16 @@ class FileChange:
         return hunks_of([self.texts])[0] if self.is_text else ()
 
     @cached_property
+    def lines_lost_and_gained(self) -> tuple[Counter[bytes], Counter[bytes]]:
+        """Wherever they stand. Unlike `hunks`, it runs no git."""
+        old, new = (Counter(lines_of(text) if self.is_text else ()) for text in self.texts)
+        return old - new, new - old
+
+    @cached_property
     def new_words(self) -> frozenset[bytes]:
-        """Those that its new lines have more often than the lines that they replace."""
-        old, new = (lines_of(text) for text in self.texts)
-        removed = Counter(WORD.findall(b"".join(old[at] for hunk in self.hunks for at in hunk.old)))
-        added = Counter(WORD.findall(b"".join(new[at] for hunk in self.hunks for at in hunk.new)))
-        return frozenset(added - removed)
+        """Those that it now has more often."""
+        lost, gained = (Counter(WORD.findall(b"\n".join(lines.elements()))) for lines in self.lines_lost_and_gained)
+        return frozenset(gained - lost)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,16 +98,21 @@ class Side:
         return frozenset(file.path for file in self.files if not file.old or file.is_renamed)
 
 
+_files: WeakValueDictionary[tuple[Path, Edit], FileChange] = WeakValueDictionary()
+
+
 @lru_cache(maxsize=256)
 def side_of(repository: Path, head: str, edits: tuple[Edit, ...], moved: tuple[tuple[str, str], ...] = ()) -> Side:
     """The same object for the same edits, so that what was worked out about it is kept."""
     return Side(head, _with_renames([_file_of(repository, edit) for edit in edits if edit.before or edit.after]), moved)
 
 
-@lru_cache(maxsize=2048)
 def _file_of(repository: Path, edit: Edit) -> FileChange:
-    old, new = (blob_of(repository, id) if id else None for id in (edit.before, edit.after))
-    return FileChange(edit.old_path, edit.path, old, new)
+    """Shared with every side that has it, as the target's next side has nearly all of the last one's."""
+    if not (file := _files.get((repository, edit))):
+        old, new = (blob_of(repository, id) if id else None for id in (edit.before, edit.after))
+        file = _files[repository, edit] = FileChange(edit.old_path, edit.path, old, new)
+    return file
 
 
 def _halves(file: FileChange) -> list[FileChange]:
@@ -124,9 +134,9 @@ def _with_renames(files: list[FileChange]) -> tuple[FileChange, ...]:
     return (*(file for file in files if file.path not in paired), *renamed)
 
 
-def compare_all(files: Collection[FileChange]) -> None:
+def compare_all(files: Collection[FileChange], only_read: Iterable[FileChange]) -> None:
     """Reads many files in one process, and finds their hunks in another."""
-    read_all(blob for file in files for blob in (file.old, file.new) if blob)
+    read_all(blob for file in (*files, *only_read) for blob in (file.old, file.new) if blob)
     hunks_of([file.texts for file in files if file.is_text])
 
 

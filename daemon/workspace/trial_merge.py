@@ -36,7 +36,7 @@ def trial_merges(worktree: Path, pairs: Sequence[tuple[Side, Side]]) -> list[lis
     met = [list(_meetings(one, other)) for one, other in pairs]
     new = [(pair, files) for pair, files in zip(pairs, met, strict=True) if pair[1] not in _tried.get(pair[0], ())]
     sources = (file for side in {side for pair, _ in new for side in pair} for file in sources_of(side))
-    compare_all({*sources, *(file for _, files in new for both in files for file in both)})
+    compare_all({file for _, files in new for both in files for file in both}, only_read=sources)
     attributes = attributes_of(worktree, {mine.path for files in met for mine, _ in files})
     results = []
     for (one, other), files in zip(pairs, met, strict=True):

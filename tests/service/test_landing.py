@@ -256,16 +256,40 @@ def test_a_daemon_that_is_too_busy_to_answer_lets_no_edit_through(in_process, gi
     assert "too busy" in before.refusal.message and not after.refusal
 
 
-def test_a_new_commit_is_examined_once_for_all_submissions_and_worktrees(in_process, builder, git, monkeypatch):
+@pytest.fixture
+def started(monkeypatch):
+    """The processes that are started."""
+    started, start = [], git_module.subprocess.Popen
+    monkeypatch.setattr(git_module.subprocess, "Popen", lambda *it, **more: started.append(it) or start(*it, **more))
+    monkeypatch.setattr(file_times, "_TICK_NANOSECONDS", 0)  # else files this new are never trusted
+    return started
+
+
+@pytest.mark.parametrize(("removed", "most"), [({}, 4), ({"b.py": None}, 6)])
+def test_an_edit_reads_a_new_commit_once_for_work_of_any_age(builder, git, started, removed, most):
+    builders = []
+    for number in range(7):
+        git.commit({"CHANGELOG.md": f"{number}\n"})
+        builders.append(builder(f"agent{number}", f"{number}.py"))
+        builders[-1].commit({f"{number}.py": "x = 0\n"})
+    edit = partial(builders[0].api._call, "before_edit", paths=["0.py"], texts={"0.py": "x = 1\n"})
+    edit()
+    builders[0].api._call("after_edit", paths=["0.py"])
+    git.commit({"a.py": "a = 1\n", **removed})
+    builders[0].api.list()
+    started.clear()
+    assert edit()["ok"]
+    assert len(started) <= most
+
+
+def test_a_new_commit_is_examined_once_for_all_submissions_and_worktrees(in_process, builder, git, started):
     builders = [builder(f"agent{number}", f"{number}.py") for number in range(4)]
     for number, agent in enumerate(builders):
         agent.commit({f"{number}.py": "x\n"}, hooked=False)
         agent.submit()
     in_process.api().status()
     git.commit({f"{number}.py": "other\n" for number in range(4)})
-    started, start = [], git_module.subprocess.Popen
-    monkeypatch.setattr(git_module.subprocess, "Popen", lambda *it, **more: started.append(it) or start(*it, **more))
-    monkeypatch.setattr(file_times, "_TICK_NANOSECONDS", 0)  # else files this new are never trusted
+    started.clear()
     in_process.api().sync()
     assert len(started) <= 5
     assert [it["kind"] for it in in_process.api().status()["attention"]["items"]] == ["conflict"] * 4

@@ -76,3 +76,9 @@ def test_a_file_past_the_limit_is_judged_whole(found):
     for size, kinds in ((100, []), (limits.MERGED_BYTES, [("conflict", "a.txt", None)])):
         text = "x\n" * (size // 2)
         assert found({"a.txt": (text, f"first\n{text}")}, {"a.txt": (text, f"{text}last\n")}) == kinds
+
+
+def test_a_parameter_added_on_a_line_of_its_own_changes_the_signature(found):
+    old = FEES.replace("(amount)", "(\n    amount,\n)")
+    breaker = {"fees.py": (old, old.replace("amount,\n", "amount,\n    rate,\n"))}
+    assert found(breaker, {"bill.py": ("", USE)}) == [("broken_use", "bill.py", "fee")]

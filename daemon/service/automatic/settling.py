@@ -67,8 +67,7 @@ def due_outcome(reader: Reader, proposal: Proposal, target: Target | None) -> Ch
 
 
 def _settle(writer: Writer, proposal: Proposal, target: Target | None) -> None:
-    author = writer.as_author(proposal, "settle")
-    if not author or not (outcome := due_outcome(writer, proposal, target)):
+    if not (outcome := due_outcome(writer, proposal, target)) or not (author := writer.as_author(proposal, "settle")):
         return
     with author.turn():
         if writer.proposal(proposal.id) != proposal:  # its agent is back at work

@@ -109,7 +109,7 @@ class Reader(Records):
         """The state folder."""
         return self._host.state
 
-    @property
+    @cached_property
     def home(self) -> Path:
         """The main worktree."""
         return self._node.home

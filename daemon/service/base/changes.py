@@ -15,7 +15,7 @@ from ...git.graph import Commit, history_of
 from ...git.landing.arrival import Landing, Unclear
 from ...git.landing.unsubmitted import Attempt, find_unsubmitted
 from ...git.target import Target
-from ...git.uncommitted import Status, is_checkout, read_status
+from ...git.uncommitted import Status, checked_out, is_checkout, read_status
 from ...index import proposals
 from ...index.index import Index
 from ...index.proposals import Proposal
@@ -44,18 +44,27 @@ def change_of(
     With None, nothing is known, and its files count as wholly changed. `only` and `watch` are as for `in_worktree`.
     """
     worktree = existing_worktree(reader, proposal)
+    if worktree and proposal.phase == "submitted" and _has_moved_on(reader, proposal, worktree, target):
+        worktree = None
     status = worktree and read_status(worktree, only, watch)
     key = ("change", proposal, worktree, status and status.looked_at)
     return remembered(reader, target, key, lambda: _find_change(reader, proposal, target, status))
 
 
+def _has_moved_on(reader: Reader, submitted: Proposal, worktree: Path, target: Target | None) -> bool:
+    """Whether its worktree is at other work now. Its files, which are slow to look through, then do not matter."""
+
+    def holds(head: str) -> bool:
+        return _holds_submission(reader, submitted, of_commit(worktree, head, target, origin_of(reader, submitted)))
+
+    _, head = checked_out(worktree, target.branches if target else {})
+    return not (head and remembered(reader, target, ("holds", submitted, worktree, head), lambda: holds(head)))
+
+
 def _find_change(reader: Reader, proposal: Proposal, target: Target | None, status: Status | None) -> Change | None:
     origin = origin_of(reader, proposal)
     if status:
-        change = of_status(status, target, origin)
-        # After a submission, the worktree may have gone on to other work.
-        if proposal.phase != "submitted" or (change and _holds_submission(reader, proposal, change)):
-            return change
+        return of_status(status, target, origin)
     if not target or not proposal.attempt:
         return None
     submitted = _submitted_commit(reader, proposal)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from ...git.objects import memory_of
 from ...git.target import Target
 from ...index.index import Index
 from .access import Reader
@@ -23,7 +22,7 @@ def remembered(reader: Reader, target: Target | None, key: Hashable, work_out: C
     known = _known.get(reader.index)
     if not known or known[0] != state:
         known = _known[reader.index] = state, {}
-    key = key, target and (target.references, memory_of(reader.worktree).shallow_roots)
+    key = key, target and target.references
     if key not in known[1]:
         known[1][key] = work_out()
     return known[1][key]

@@ -1,6 +1,7 @@
 """Around an agent's edit tool."""
 
 from ....protocol.location import common_git_folder
+from ...git.file_times import let_settle
 from ...git.uncommitted import Status, read_status
 from ...index import news
 from ...index.proposals import Proposal
@@ -45,6 +46,7 @@ def before_edit(
 def after_edit(reader: Reader, paths: list[str]) -> Json:
     files = edited_files(reader, paths, are_real_names=True)
     reader.local.activity.record_writes(reader.agent, str(reader.worktree), files, disk_time(reader))
+    let_settle(reader.worktree / file for file in files)
     save_work_here(reader)
     return {"news": heard(reader)}
 

@@ -55,7 +55,8 @@ def try_merges(reader: Reader, branch: Branch, verdict: Verdict, step: Step, *, 
 
     found = [(other, finding) for other in elsewhere for finding in _by_file(other, held_by(other), step)]
     if not step.files.keys().isdisjoint(files) and (change := step.change or _change_here(reader, own, target, files)):
-        found += _new_findings(reader, sides_around(step, change, target), elsewhere, set(files))
+        sides = sides_around(step, change, target, [it.side for it in elsewhere if it.side])
+        found += _new_findings(reader, sides, elsewhere, set(files))
     meetings = [_meeting(reader, own, other.proposal, finding) for other, finding in found]
     if refused := [it for it in meetings if it.is_refused]:
         raise conflict_refusal(reader, own, refused, step.stage)

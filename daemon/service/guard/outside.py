@@ -26,7 +26,7 @@ def outside_notes(reader: Reader, step: Step, written: set[str]) -> list[str]:
         it for it in branches if it.short_name != change.branch and own.isdisjoint((it.tip.id, it.tip.authorship))
     ]
     sides = {branch: outside_side(reader, branch) for branch in branches[:_MOST_TRIED]}
-    before, after = sides_around(step, change, target)
+    before, after = sides_around(step, change, target, sides.values())
     notes = []
     for branch, found in zip(sides, trial_merges(reader.worktree, [(after, it) for it in sides.values()]), strict=True):
         if found := [it for it in found if it.one.path in files]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
@@ -73,13 +73,20 @@ def of_range(reader: Reader, range: str) -> Step:
     return Step("range", {path: file for file in side.files for path in (file.old_path, file.path)}, change)
 
 
-def sides_around(step: Step, change: Change, target: Target | None) -> tuple[Side, Side]:
-    """The caller's whole change without this step, and with it."""
+def sides_around(step: Step, change: Change, target: Target | None, others: Iterable[Side]) -> tuple[Side, Side]:
+    """The caller's whole change without this step, and with it, to be tried against `others`."""
     side = side_from(change, change.committed_edits if step.is_written else change.edits, target)
     if step.stage == "range":
         return Side(side.head, ()), side
-    files = list(step.files.values())
-    return side, side.edited(files if step.is_written else _as_git_sees(change, side, files))
+    files, sides = list(step.files.values()), [side, *others]
+
+    def is_apart(file: FileChange) -> bool:
+        """No lines of it will be merged, so the text on the disk serves."""
+        names = file.path, side.origin(file)
+        return bool(file.old and file.new) and not any(name in it.by_path for it in sides for name in names)
+
+    is_usable = step.is_written or all(map(is_apart, files))
+    return side, side.edited(files if is_usable else _as_git_sees(change, side, files))
 
 
 def paths_written(reader: Reader, step: Step, file: str) -> list[str]:

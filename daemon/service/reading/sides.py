@@ -14,7 +14,8 @@ from ....protocol.location import main_worktree
 from ....protocol.names import family_of
 from ...git.change import Change
 from ...git.file_times import recall_until_written
-from ...git.objects import Edit, common_folder_of, diff, memory_of
+from ...git.gains import gains_since
+from ...git.objects import Edit, common_folder_of, memory_of
 from ...git.target import Target
 from ...git.uncommitted import EVERY_FILE
 from ...index.proposals import Proposal, building
@@ -41,6 +42,9 @@ def attempt_sides(
     for at, proposal in enumerate(proposals):
         with suppress(GitError):  # one damaged worktree must not stop everyone else
             changes[at] = change_of(reader, proposal, target, watch=_watched(reader, proposal, watch))
+    if target:
+        with suppress(GitError):  # then each is read by itself
+            gains_since(reader.home, (it.fork for it in changes if it and it.fork), target.commit)
     crowds = Counter[Path | None](it.worktree for it in changes if it and it.worktree)
 
     def attempt_side(proposal: Proposal, change: Change | None) -> AttemptSide:
@@ -78,12 +82,13 @@ def target_side(change: Change, target: Target | None) -> Side | None:
 
 @lru_cache(maxsize=256)
 def _target_side(repository: Path, fork: str, tip: str) -> Side | None:
-    edits = diff(repository, fork, tip)
+    edits = gains_since(repository, [fork], tip)[fork]
     return side_of(repository, tip, edits) if edits else None
 
 
 def _gained(change: Change, target: Target | None) -> tuple[Edit, ...]:
-    return diff(change.repository, change.fork, target.commit) if target and change.fork else ()
+    fork = change.fork
+    return gains_since(change.repository, [fork], target.commit)[fork] if target and fork else ()
 
 
 def _without_neighbours(reader: Reader, proposal: Proposal, change: Change) -> tuple[Edit, ...]:
