@@ -10,6 +10,15 @@ from .digest import canonical_json
 RECORD_FORMAT = 1
 
 
+# Pydantic deep-copies a plain default for each record, and takes milliseconds to read the signature of `list` itself.
+def _new_list() -> list[Any]:
+    return []
+
+
+def _new_dict() -> dict[Any, Any]:
+    return {}
+
+
 class Record(BaseModel):
     model_config = ConfigDict(extra="ignore", frozen=True, defer_build=True)
 
@@ -24,18 +33,17 @@ class ProposalRecord(Record):
 
     title: str
     body: str
-    # Factories, because pydantic deep-copies a plain default, and a listing reads many of these.
-    paths: list[CanonicalPath] = Field(default_factory=list)
-    keys: list[str] = Field(default_factory=list)  # all that it provides or needs
-    milestones: list[str] = Field(default_factory=list)
-    checks: list[str] = Field(default_factory=list)  # must pass before it is accepted
+    paths: list[CanonicalPath] = Field(default_factory=_new_list)
+    keys: list[str] = Field(default_factory=_new_list)  # all that it provides or needs
+    milestones: list[str] = Field(default_factory=_new_list)
+    checks: list[str] = Field(default_factory=_new_list)  # must pass before it is accepted
     request: str = ""  # a digest of the request, by which a repeat is known
     unit: str | None = None  # the hash of the Work Unit that it came from
     automatic: bool = False  # opened by a guard, not asked for by name
-    resolves: list[ProposalId] = Field(default_factory=list)  # whose conflicts with it its builder will resolve
-    labels: list[str] = Field(default_factory=list)
+    resolves: list[ProposalId] = Field(default_factory=_new_list)  # whose conflicts with it its builder will resolve
+    labels: list[str] = Field(default_factory=_new_list)
     type: str = ""
-    parents: list[str] = Field(default_factory=list)  # as a gap's
+    parents: list[str] = Field(default_factory=_new_list)  # as a gap's
 
 
 class GapRecord(Record):
@@ -43,21 +51,21 @@ class GapRecord(Record):
 
     title: str
     body: str
-    paths: list[str] = Field(default_factory=list)
+    paths: list[str] = Field(default_factory=_new_list)
     priority: int = 2
-    labels: list[str] = Field(default_factory=list)
+    labels: list[str] = Field(default_factory=_new_list)
     type: str = ""
     # Both hold portable ids, which an export keeps and which may name a gap that a later import brings.
-    parents: list[str] = Field(default_factory=list)
-    blockers: list[str] = Field(default_factory=list)
+    parents: list[str] = Field(default_factory=_new_list)
+    blockers: list[str] = Field(default_factory=_new_list)
     status: str = "open"  # any other word, such as `deferred` or `in_progress`, keeps it from being offered
     assignee: str = ""  # in the tracker that it was imported from
     defer_until: int = 0
     close_reason: str = ""
-    terms: dict[str, Any] = Field(default_factory=dict)  # what else a plan said, for the proposal that takes it
+    terms: dict[str, Any] = Field(default_factory=_new_dict)  # what else a plan said, for the proposal that takes it
     source: str | None = None  # its id in the tracker that it was imported from
-    original: dict[str, Any] = Field(default_factory=dict)  # the issue there, whole; format 1 has only `details`
-    details: dict[str, str] = Field(default_factory=dict)  # its other fields there, as text
+    original: dict[str, Any] = Field(default_factory=_new_dict)  # the issue there, whole; format 1 has only `details`
+    details: dict[str, str] = Field(default_factory=_new_dict)  # its other fields there, as text
 
 
 class GapChangeRecord(Record):
@@ -72,8 +80,8 @@ class GapChangeRecord(Record):
     assignee: str | None = None
     defer_until: int | None = None
     close_reason: str | None = None
-    added: dict[Literal["paths", "labels", "blockers"], list[str]] = Field(default_factory=dict)
-    dropped: dict[Literal["paths", "labels", "blockers"], list[str]] = Field(default_factory=dict)
+    added: dict[Literal["paths", "labels", "blockers"], list[str]] = Field(default_factory=_new_dict)
+    dropped: dict[Literal["paths", "labels", "blockers"], list[str]] = Field(default_factory=_new_dict)
     imported: str | None = None  # the hash of the GapRecord of the later import that brought the change
 
     @property

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import measuring
 import peers
-from measuring import PROGRAM, process_milliseconds, time_process
+from measuring import PROGRAM, time_process
 from workledger.client import Ledger
 
 RUNS = 31
-PEER_RUNS = 5
+PEER_RUNS = 21
 COLD_RUNS = 11
 CLIENTS = 8
 LOAD_SECONDS = 30
@@ -145,18 +145,28 @@ def resources(folder: Path) -> str:
     return f"{daemon.memory_info().rss / 1e6:.0f} MB, {daemon.num_fds()} descriptors"
 
 
-def time_peers(ours: dict[str, float]) -> None:
+def time_peers(folder: Path) -> None:
+    """Each of a peer's commands in turn with ours."""
+
+    def time_ours(command: str) -> float:
+        number = next(numbers)
+        arguments = [title(number), "--path", path(number)] if command == "propose" else []
+        milliseconds = time_process([PROGRAM, command, *arguments, "--as", "builder"], folder)
+        for it in ledger.list("building")["items"]:
+            ledger.release(it["id"])
+        return milliseconds
+
+    ledger = Ledger(folder, "builder")
     # Filling anvil-state takes most of a minute for each hundred tasks, so it gets a tenth of the load.
     for name, fill_peer, count in (
         (peers.BACKLOG, peers.fill_backlog, 1000),
         (peers.ANVIL_STATE, peers.fill_anvil_state, 100),
     ):
-        with measuring.scratch_repository() as folder, tempfile.TemporaryDirectory() as tools:
-            for command, nearest in fill_peer(Path(tools), folder, [title(n) for n in range(count)]).items():
-                theirs = process_milliseconds(nearest, folder, PEER_RUNS)
-                print(
-                    f"{name} at {count}, nearest to {command}: {theirs:.0f} ms, {theirs / ours[command]:.1f} times ours"
-                )
+        with measuring.scratch_repository() as other, tempfile.TemporaryDirectory() as tools:
+            for command, nearest in fill_peer(Path(tools), other, [title(n) for n in range(count)]).items():
+                times = [(time_process(nearest(run), other), time_ours(command)) for run in range(PEER_RUNS)]
+                theirs, ours = map(statistics.median, zip(*times, strict=True))
+                print(f"{name} at {count}, nearest to {command}: {theirs:.0f} ms, {theirs / ours:.1f} times {ours:.0f}")
 
 
 def main() -> None:
@@ -170,9 +180,9 @@ def main() -> None:
         fill(ledger, 1000)
         small = time_commands(folder)
         print(f"Daemon at 1,000: {resources(folder)}")
-        print(f"Cold at 1,000: {time_cold_commands(folder)}", flush=True)
         if not options.no_peers:
-            time_peers(small)
+            time_peers(folder)
+        print(f"Cold at 1,000: {time_cold_commands(folder)}", flush=True)
         before = ledger.status()["block"], disk_bytes(folder)
         print(f"{CLIENTS} clients at 1,000: {time_under_load(folder)}", flush=True)
         fill(ledger, options.large)

@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...ledger.contracts import Contracts
 from ...ledger.events import Event
@@ -11,10 +12,12 @@ from ...offchain.store import Store
 from ...protocol.durations import spoken_age
 from ..index import history
 from ..index.index import Index
-from ..index.projection import Projection
 from ..state.bodies import Bodies
 from .fetcher import Fetcher
 from .formats import require_known_contracts
+
+if TYPE_CHECKING:
+    from ..index.projection import Projection
 
 _WINDOW_BLOCKS = 100  # a window's events are all in memory at once, and an import puts dozens in each block
 _CHECKPOINT_COMMITS = 25  # a write logs some 20 pages, and SQLite would checkpoint by itself at 1,000
@@ -40,7 +43,7 @@ class Scanner:
         self.head_time = 0  # known only on a network, whose blocks come without events too
         self._contracts = contracts
         self._index = index
-        self._projection = Projection(index, Bodies(folder))
+        self._bodies = Bodies(folder)
         self._fetcher = Fetcher(store, folder)
         self._first_block = first_block
         self._scanning = threading.RLock()
@@ -48,6 +51,12 @@ class Scanner:
         self._commits = 0
         self._has_started = False
         self._is_closing = False
+
+    @cached_property
+    def _projection(self) -> "Projection":
+        from ..index.projection import Projection  # a new daemon's first read mostly finds nothing to apply
+
+        return Projection(self._index, self._bodies)
 
     @property
     def cursor(self) -> int:

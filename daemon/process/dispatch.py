@@ -1,4 +1,8 @@
-"""From a request to its use case, and from whatever that raises to an answer."""
+"""From a request to its use case, and from whatever that raises to an answer.
+
+A new daemon's first read waits for all that this imports. So what is done around a request imports the code that
+compares commits only once it has found something to compare.
+"""
 
 import logging
 import sqlite3
@@ -19,15 +23,14 @@ from ...schemas.faults import parse
 from ..chain.scanner import Staleness
 from ..node.host import Host
 from ..service.attempts.renewal import renew_on_activity
-from ..service.attempts.worktrees import remove_finished_worktrees
-from ..service.automatic.settling import release_quiet
+from ..service.attempts.spent_worktrees import remove_finished_worktrees
+from ..service.automatic.lapsed import release_quiet
 from ..service.base.access import GUARDING_OPERATIONS, Admin, Records
 from ..service.base.operation import Operation, operations_in
 from ..service.base.request import Request
 from ..service.base.saved_edits import delete_expired
 from ..service.conversation.event_messages import follow_events
 from ..service.conversation.family import standing_for
-from ..service.reading.rejections import explain
 from ..state.config import LOCAL_FILE
 from ..state.database import is_damaged
 from ..state.environment import using
@@ -138,6 +141,8 @@ def _run(operation: Operation, access: Records, admin: Admin) -> Any:
     try:
         result = operation.run(access, **arguments)
     except Rejection as rejection:
+        from ..service.reading.rejections import explain
+
         raise explain(admin, rejection) from None
     except ValidationError as error:
         fault = error.errors()[0]

@@ -15,7 +15,6 @@ from ...git.graph import Commit
 from ...git.remote.fixes import landed_fixes, still_stands
 from ...git.remote.heads import as_last_seen
 from ...git.target import Target
-from ...index import gaps
 from ...index.gaps import Gap
 from ...index.index import Index
 from ...state.keyring import SYNC_AGENT
@@ -35,7 +34,7 @@ def follow_fixes(writer: Writer, *, closes: bool) -> list[str]:
     """Gives a notice for each gap that it closed. One that is left open is at least not offered."""
     notices: list[str] = []
     try:
-        if not gaps.any_open(writer.index) or not (target := writer.target(fetch=False)):
+        if not (target := writer.target(fetch=False)):
             writer.index.in_hand_outside = {}
             return []
         landed = _landed(writer, target := as_last_seen(writer.home, target))

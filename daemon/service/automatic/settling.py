@@ -2,7 +2,6 @@
 
 import logging
 from typing import Literal
-from weakref import WeakKeyDictionary
 
 from ....ledger import calls
 from ....ledger.contracts import Rejection
@@ -13,17 +12,11 @@ from ...git.landing.arrival import Landing
 from ...git.landing.fingerprint import fingerprint
 from ...git.landing.unsubmitted import has_unlanded_work
 from ...git.target import Target
-from ...index import proposals
-from ...index.index import Index
 from ...index.proposals import Proposal
 from ..base.access import Reader, Writer
 from ..base.changes import attempt_of, landed_unsubmitted
-from ..base.patience import briefly
-
-_LOOK_AGAIN_SECONDS = 60
 
 _log = logging.getLogger(__name__)
-_looked_at: WeakKeyDictionary[Index, dict[int, int]] = WeakKeyDictionary()
 
 
 def is_quiet(reader: Reader, proposal: Proposal) -> bool:
@@ -31,16 +24,6 @@ def is_quiet(reader: Reader, proposal: Proposal) -> bool:
     if proposal.phase == "building":
         return proposal.lease_end <= reader.now
     return proposal.updated_at + parse_duration(reader.settings.lease) <= reader.now
-
-
-def release_quiet(writer: Writer) -> None:
-    """Settles automatic proposals whose lease has lapsed, each at most once a minute. It runs before requests."""
-    now, looked = writer.now, _looked_at.get(writer.index, {})
-    lapsed = proposals.lapsed_automatic(writer.index, now)
-    due = [proposal for proposal in lapsed if looked.get(proposal.id, 0) + _LOOK_AGAIN_SECONDS <= now]
-    _looked_at[writer.index] = {it.id: now if it in due else looked[it.id] for it in lapsed}
-    if due:
-        briefly(lambda: settle(writer, due, writer.target(fetch=False)), None)
 
 
 def settle(writer: Writer, automatic: list[Proposal], target: Target | None) -> None:

@@ -1,19 +1,23 @@
 """conflicts: what is coming, between live changes and against the target."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import combinations
 from typing import get_args
 
 from ....ledger.paths import SYMBOL
 from ....protocol import replies
+from ....protocol.git import GitError
 from ...git.graph import history_of
 from ...git.target import Target
+from ...git.uncommitted import checked_out
 from ...index import claims, proposals
 from ...index.proposals import Proposal
 from ...workspace.findings import Finding, unseen
 from ...workspace.sides import Side
 from ...workspace.trial_merge import trial_merges
 from ..base.access import Reader
+from ..base.changes import existing_worktree
 from ..base.messages import tell
 from ..base.operation import operation
 from ..base.request import Limit
@@ -47,6 +51,8 @@ def with_target(reader: Reader, asked: Sequence[Proposal], *, is_exact: bool = T
     if not (under_way := [it for it in asked if it.is_under_way]):
         return []
     target = reader.target(fetch=False)
+    if is_exact and target:  # that spares a look through its files
+        under_way = [it for it in under_way if not _is_built_on(reader, it, target)]
     attempts = attempt_sides(reader, under_way, target, watch=None if is_exact else ())
     found = _tried(reader, list(_with_target(attempts, target)))
     for item in found:
@@ -60,6 +66,18 @@ def tell_of_target(reader: Reader, in_hand: Sequence[Proposal]) -> None:
         for item in with_target(reader, [proposal], is_exact=False)[:_MOST_TOLD]:
             key = f"target {proposal.identity} {proposal.attempt} {item['kind']} {item['path']} {item['symbol']}"
             tell(reader, proposal, f"{item['message']}. Merge or rebase on the target now, while that is easy", key)
+
+
+def _is_built_on(reader: Reader, proposal: Proposal, target: Target) -> bool:
+    """Whether its worktree holds all of the target."""
+    with suppress(GitError):
+        if proposal.phase == "building" and (worktree := existing_worktree(reader, proposal)):
+            head = checked_out(worktree, target.branches)[1]
+            if not head or head == target.commit:
+                return bool(head)
+            own = history_of(worktree, target.commit, head).off_target(head)
+            return any(target.commit in commit.parents for commit in own)
+    return False
 
 
 def _pairs(attempts: list[AttemptSide]) -> Iterator[Meeting]:

@@ -16,7 +16,6 @@ from ..base.lookups import known_run
 from ..base.operation import Json, operation
 from ..base.request import Limit, required_text
 from ..base.views import nearest_work, page, proposal_view
-from .outside import outside_views
 
 State = Literal["waiting", "ready", "building", "submitted", "done", "stuck", "withdrawn", "live"]
 
@@ -43,6 +42,8 @@ def ready(records: Records, limit: Limit = 50) -> replies.ReadyWork:
 
 @operation("who")
 def who(reader: Reader, paths: list[str], limit: Limit = 50) -> replies.Holders:
+    from .outside import outside_views  # a new daemon's other reads need not wait for it
+
     if not paths:
         raise BadInput("name at least one path")
     limits.require_at_most(len(paths), limits.PATHS, "paths", "ask about their folders")
