@@ -15,7 +15,6 @@ from __future__ import annotations
 
 import sys
 
-from ..client import Ledger
 from .screen import Screen
 
 TYPE_CHECKING = False
@@ -23,7 +22,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Any, TypeAlias
 
+    from ..client import Ledger
     from ..protocol.terms import Term
+else:
+    from .everyday_ledger import EverydayLedger as Ledger
 
 Reply: TypeAlias = "Mapping[str, Any] | None"
 

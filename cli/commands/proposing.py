@@ -6,7 +6,7 @@ from ...protocol.errors import BadInput, Refused
 from ...protocol.terms import AMENDMENT_TERMS, PROPOSAL_TERMS, Term
 from ...protocol.text import command as command_line
 from ...protocol.text import few, option, shorten
-from .. import briefing, views
+from .. import views
 from ..body import body_terms
 from ..command import ATTEMPT, BODY, MESSAGE, WORK, Argument, Call, Reply, argument, command, flag_of
 from ..screen import Screen, Styled
@@ -54,6 +54,8 @@ def propose(call: Call) -> Reply:
     if reply.get("trailer"):
         views.headline(call.out, f"{verb} and took", reply)
         _remarks(call.out, reply)
+        from .. import briefing
+
         briefing.taken(call.out, reply, call.arguments.agent)
     else:
         views.headline(call.out, verb, reply)

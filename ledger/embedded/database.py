@@ -39,7 +39,7 @@ class Database:
         self.path = path
         self._read_lock = threading.Lock()
         self._write_lock = threading.Lock()
-        self._is_in_one_write = False
+        self._writing_thread: int | None = None
         self.code = lru_cache(maxsize=64)(self._read_code)
         with _guarded(path), ExitStack() as on_failure:
             self._reader = on_failure.enter_context(closing(_connect(path)))
@@ -72,11 +72,17 @@ class Database:
             self._writer.close()
 
     def query(self, statement: str, *parameters: Any) -> list[Any]:
-        with self._read_lock:
-            try:
+        try:
+            if self._is_writing:  # it must see its own blocks, and the reader's cache is emptied by every commit
+                return self._writer.execute(statement, parameters).fetchall()
+            with self._read_lock:
                 return self._reader.execute(statement, parameters).fetchall()
-            except sqlite3.Error as error:
-                raise _failure(self.path, error) from error
+        except sqlite3.Error as error:
+            raise _failure(self.path, error) from error
+
+    @property
+    def _is_writing(self) -> bool:
+        return self._writing_thread == threading.get_ident()
 
     def height(self) -> int:
         return self.query("SELECT max(number) FROM blocks")[0][0]
@@ -112,27 +118,20 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Keeps out every other writer, in any process, and commits durably at the end."""
-        if self._is_in_one_write:
+        """Keeps out every other writer, in any process, and commits durably at the end of the outermost."""
+        if self._is_writing:
             yield
             return
         with self._write_lock:
+            self._writing_thread = threading.get_ident()
             try:
                 with self._writer:
                     self._writer.execute("BEGIN IMMEDIATE")
                     yield
             except sqlite3.Error as error:
                 raise _failure(self.path, error) from error
-
-    @contextmanager
-    def in_one_write(self) -> Iterator[None]:
-        """All the blocks that are added meanwhile are stored, or none. No other thread may use this object."""
-        with self.writing():
-            reader, self._reader, self._is_in_one_write = self._reader, self._writer, True
-            try:
-                yield
             finally:
-                self._reader, self._is_in_one_write = reader, False
+                self._writing_thread = None
 
     def append(self, block: Block, outcome: Outcome) -> None:
         _insert_block(self._writer, block)

@@ -107,7 +107,7 @@ def verify(chain: EmbeddedChain) -> list[str]:
 def extended(path: Path, records: Iterable[BlockRecord]) -> Iterator[EmbeddedChain]:
     """The chain in `path` with its next blocks, which are stored only if nothing is raised. A new one needs all."""
     timestamp = 0
-    with closing(EmbeddedChain(path, clock=lambda: timestamp)) as chain, chain.database.in_one_write():
+    with closing(EmbeddedChain(path, clock=lambda: timestamp)) as chain, chain.database.writing():
         block, height = chain.database.head(), chain.database.height()
         number = height or None
         for number, record in enumerate(records, height + 1 if height else 0):

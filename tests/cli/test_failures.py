@@ -7,7 +7,8 @@ import sys
 
 import pytest
 from workledger.cli.main import main
-from workledger.client import BadInput, Failure, Ledger, NotFound, Refused
+from workledger.client import BadInput, Failure, NotFound, Refused
+from workledger.client.reading import Reading
 from workledger.protocol.version import VERSION
 
 
@@ -30,7 +31,7 @@ def raising(error):
     ],
 )
 def test_any_exception_is_one_line_or_one_object(error, exit_code, code, monkeypatch, capsys):
-    monkeypatch.setattr(Ledger, "ready", raising(error))
+    monkeypatch.setattr(Reading, "ready", raising(error))
     assert main(["ready"]) == exit_code
     (line,) = capsys.readouterr().err.splitlines()
     assert "the cause" in line
@@ -39,7 +40,7 @@ def test_any_exception_is_one_line_or_one_object(error, exit_code, code, monkeyp
 
 
 def test_ctrl_c_is_quiet(monkeypatch, capsys):
-    monkeypatch.setattr(Ledger, "ready", raising(KeyboardInterrupt()))
+    monkeypatch.setattr(Reading, "ready", raising(KeyboardInterrupt()))
     assert main(["ready"]) == 130
     assert capsys.readouterr() == ("", "")
 
@@ -47,7 +48,7 @@ def test_ctrl_c_is_quiet(monkeypatch, capsys):
 @pytest.mark.parametrize("flags", [[], ["--json"]])
 def test_an_old_answer_says_so_on_standard_error(flags, monkeypatch, capsys):
     reply = {"items": [], "total": 0, "ready_gaps": 0, "stale": "An hour old."}
-    monkeypatch.setattr(Ledger, "ready", lambda self, limit: reply)
+    monkeypatch.setattr(Reading, "ready", lambda self, limit: reply)
     assert main(["ready", *flags]) == 0
     assert capsys.readouterr().err == "An hour old.\n"
 

@@ -10,7 +10,7 @@ import sys
 import pytest
 from support.project import PROGRAM
 from workledger.cli.main import main
-from workledger.client import Ledger
+from workledger.client.reading import Reading
 from workledger.protocol.limits import BODY_BYTES
 
 BOM = b"\xef\xbb\xbf"
@@ -124,7 +124,7 @@ def test_escape_sequences_never_reach_a_terminal(project):
 
 
 def test_cat_gives_bytes_that_are_not_text_as_base64(monkeypatch, capsys):
-    monkeypatch.setattr(Ledger, "cat", lambda self, hash: b"\xff\x00")
+    monkeypatch.setattr(Reading, "cat", lambda self, hash: b"\xff\x00")
     assert main(["cat", "any", "--json"]) == 0
     reply = json.loads(capsys.readouterr().out)
     assert (base64.b64decode(reply["base64"]), reply["size"], "text" in reply) == (b"\xff\x00", 2, False)
