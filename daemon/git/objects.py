@@ -105,7 +105,7 @@ def diffs(worktree: Path, comparisons: Iterable[Comparison]) -> dict[str, tuple[
 def diff_pairs(worktree: Path, comparisons: Iterable[Comparison]) -> dict[Comparison, tuple[Edit, ...]]:
     """As `diff` for many commits in one process. Only a root may be compared with None."""
     memory = memory_of(worktree)
-    known = {pair: memory.answers.get(("diff", *pair)) for pair in comparisons}
+    known = {pair: () if pair[0] == pair[1] else memory.answers.get(("diff", *pair)) for pair in comparisons}
     if new := [pair for pair, edits in known.items() if edits is None]:
         request = "".join(f"{newer} {older or ''}".strip() + "\n" for older, newer in new)
         read = _parse(git_bytes(worktree, *_RAW_DIFF, "--stdin", "--root", "--always", input=request.encode()))
