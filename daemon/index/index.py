@@ -89,8 +89,8 @@ class Index(Database):
         return [Event(**_event_fields(row)) for row in rows]
 
     def history(self, subject: str, names: Sequence[str] = ()) -> list[Event]:
-        events = self.events("WHERE subject = ? ORDER BY number", subject)
-        return [event for event in events if not names or event.name in names]
+        named = f"AND name IN ({', '.join('?' * len(names))})" if names else ""
+        return self.events(f"WHERE subject = ? {named} ORDER BY number", subject, *names)
 
     def last_event_number(self) -> int:
         return self.steady_rows("SELECT max(number) FROM events")[0][0] or 0

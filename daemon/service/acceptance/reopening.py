@@ -10,6 +10,7 @@ from ...index import proposals
 from ...index.proposals import Proposal
 from ..base.access import Reader, Writer
 from ..base.operation import operation
+from ..base.remembering import remembered
 from ..base.request import required_text
 from ..base.views import current_view
 from .landing import reverted
@@ -36,7 +37,8 @@ def recently_reverted(reader: Reader, only: Proposal | None = None) -> list[repl
     with suppress(WorkLedgerError):
         latest = [only] if only else proposals.latest_done(reader.index, reader.now, _LATEST_DONE)
         if done := [proposal for proposal in latest if proposal.phase == "done"]:
-            found = reverted(reader, done, reader.target(fetch=False))
+            target = reader.target(fetch=False)
+            found = remembered(reader, target, ("reverted", only and only.id), lambda: reverted(reader, done, target))
             return [{"id": it.name, "title": it.record.title, "commit": commit} for it, commit in found]
     return []
 
