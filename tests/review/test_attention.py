@@ -1,7 +1,8 @@
 """What needs a person: `status` and `show` agree on it, and the first command that they offer deals with it."""
 
-from support.service import run
+from support.service import run, send_proposal
 from workledger.client import TaskId
+from workledger.ledger.names import key_hash
 from workledger.schemas.task import Task
 
 
@@ -65,3 +66,19 @@ def test_a_need_that_nobody_claims(team):
     team.lead.propose("Receipts", paths=["receipts"], needs=["work:fees"], key_results=["KR1"])
     deal_with(team, "P1", "need", "P1 needs work:fees, which nobody has claimed")
     assert attention(team, "P1") == [] and team.lead.show("P1")["waiting_on"][0]["proposal"] == "P2"
+
+
+def test_work_that_waits_in_a_cycle(team, in_process):
+    team.lead.propose("One", paths=["one"], needs=["work:two"])
+    send_proposal(in_process, "Two", provides=[key_hash("work:two")], predecessors=[1])
+    deal_with(team, "P1", "cycle", "wait for each other")
+    assert team.states() == ["ready", "waiting"] and attention(team, "P1") == []
+
+
+def test_a_claim_that_the_target_has_renamed(team):
+    team.settle(files={"old.py": "ONE = 1\n"})
+    team.api("owner").propose("Count", paths=["old.py"])
+    team.main.git("mv", "old.py", "new.py")
+    team.main.commit()
+    deal_with(team, "P1", "flagged", "renamed old.py to new.py")
+    assert team.lead.show("P1")["paths"] == ["new.py"] and attention(team, "P1") == []
